@@ -1,0 +1,1 @@
+//! Runs GPU shaders on CPUs.
