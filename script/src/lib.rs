@@ -1,1 +1,18 @@
-//! The `script` crate.
+//! Runs AmberScript, Amber's VkScript and VkRunner scripts on any Vulkan driver.
+//!
+//! `parse` turns each language into the one `model`, `compile` turns its shaders into SPIR-V, `run` plays its commands
+//! as an ordinary Vulkan client, and `check` compares the results with the script's expectations.
+
+mod check;
+mod compile;
+mod data;
+mod error;
+mod model;
+mod parse;
+mod run;
+
+pub use compile::{TargetEnv, assemble};
+pub use error::Error;
+pub use model::Script;
+pub use parse::{Language, read_text};
+pub use run::{Driver, Options, Outcome, Report};

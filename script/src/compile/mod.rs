@@ -1,0 +1,66 @@
+//! Shader sources to SPIR-V.
+
+mod assembler;
+#[cfg(feature = "glsl")]
+mod glsl;
+mod optimize;
+mod target;
+
+use std::collections::HashMap;
+
+pub use assembler::assemble;
+pub use target::TargetEnv;
+
+use crate::error::{Result, ensure};
+use crate::model::{Script, Shader, ShaderId, Source, Stage};
+
+/// The SPIR-V of every stage that a script uses.
+pub struct Modules(HashMap<(ShaderId, Vec<String>), Vec<u32>>);
+
+impl Modules {
+    /// `default_target` applies to the shaders that name none.
+    pub fn compile(script: &Script, default_target: TargetEnv) -> Result<Self> {
+        let mut modules = HashMap::new();
+        for stage in stages(script) {
+            if let std::collections::hash_map::Entry::Vacant(entry) = modules.entry(key(stage)) {
+                let shader = &script[stage.shader];
+                let target = shader.target.unwrap_or(default_target);
+                let words = compile(shader, target).and_then(|words| optimize::run(words, &stage.optimizations, target));
+                entry.insert(words.map_err(|error| error.at(shader.line))?);
+            }
+        }
+        Ok(Self(modules))
+    }
+
+    pub fn words(&self, stage: &Stage) -> &[u32] {
+        &self.0[&key(stage)]
+    }
+}
+
+/// Why the script's shaders cannot be built on this machine.
+pub fn missing_tool(script: &Script) -> Option<String> {
+    let optimizes = stages(script).any(|stage| !stage.optimizations.is_empty());
+    (optimizes && !optimize::is_installed()).then(|| "SHADER_OPTIMIZATION needs spirv-opt on the PATH".into())
+}
+
+fn stages(script: &Script) -> impl Iterator<Item = &Stage> {
+    script.pipelines.iter().flat_map(|pipeline| &pipeline.stages)
+}
+
+fn key(stage: &Stage) -> (ShaderId, Vec<String>) {
+    (stage.shader, stage.optimizations.clone())
+}
+
+fn compile(shader: &Shader, target: TargetEnv) -> Result<Vec<u32>> {
+    let words = match &shader.source {
+        #[cfg(feature = "glsl")]
+        Source::Glsl(units) => glsl::compile(units, shader.stage, target)?,
+        #[cfg(not(feature = "glsl"))]
+        Source::Glsl(_) => crate::error::bail!("GLSL needs a build with the `glsl` feature"),
+        Source::Assembly(text) => assemble(&text.text, target).map_err(|error| text.locate(error))?,
+        Source::Binary(words) => words.clone(),
+    };
+    ensure!(words.first() == Some(&rspirv::spirv::MAGIC_NUMBER), "this shader is not SPIR-V");
+    ensure!(words.len() > 5, "this shader has no instructions");
+    Ok(words)
+}

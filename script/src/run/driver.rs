@@ -1,0 +1,56 @@
+//! Opens a Vulkan driver without the loader.
+
+use std::path::{Path, PathBuf};
+
+use ash::vk;
+use libloading::Library;
+
+use crate::error::{Result, VulkanResult, error};
+use crate::parse::read_text;
+
+/// The newest version of the loader's interface in which a driver needs nothing from the loader.
+const ICD_INTERFACE_VERSION: u32 = 5;
+
+/// A Vulkan implementation that scripts can run on.
+#[derive(Clone)]
+pub struct Driver {
+    pub(super) entry: ash::Entry,
+    /// Whether `vkDestroyDevice` stops running work. If not, a device that timed out is abandoned.
+    pub(super) cancels_work: bool,
+}
+
+impl Driver {
+    /// A driver linked into this program, whose `vkDestroyDevice` stops any running work.
+    pub fn cancellable(entry: ash::Entry) -> Self {
+        Self { entry, cancels_work: true }
+    }
+
+    /// Loads the library that an ICD manifest names. It stays loaded.
+    pub fn from_manifest(manifest: &Path) -> Result<Self> {
+        let path = library_path(manifest)?;
+        // SAFETY: the user chose this library as a Vulkan driver, so its initializers are trusted.
+        let library = unsafe { Library::new(&path) }.map_err(|cause| error!("cannot load the driver: {cause}"))?;
+        let library = Box::leak(Box::new(library));
+
+        type Negotiate = unsafe extern "system" fn(*mut u32) -> vk::Result;
+        // SAFETY: the loader's interface gives these symbols these types, and the library is never unloaded.
+        unsafe {
+            if let Ok(negotiate) = library.get::<Negotiate>(b"vk_icdNegotiateLoaderICDInterfaceVersion") {
+                negotiate(&mut { ICD_INTERFACE_VERSION }).result().or_cannot("agree on an interface version")?;
+            }
+            let symbol = library.get(b"vk_icdGetInstanceProcAddr").or_else(|_| library.get(b"vkGetInstanceProcAddr"));
+            let get_instance_proc_addr = *symbol.map_err(|_| error!("{} is not a Vulkan driver", path.display()))?;
+            let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
+            Ok(Self { entry, cancels_work: false })
+        }
+    }
+}
+
+fn library_path(manifest: &Path) -> Result<PathBuf> {
+    let not_a_manifest = |cause: String| error!("{} is not a driver manifest: {cause}", manifest.display());
+    let json: serde_json::Value =
+        serde_json::from_str(&read_text(manifest)?).map_err(|cause| not_a_manifest(cause.to_string()))?;
+    let path = json["ICD"]["library_path"].as_str().ok_or_else(|| not_a_manifest("it has no library_path".into()))?;
+    // A bare name is left to the system's search; any other path is relative to the manifest.
+    Ok(if path.contains('/') { manifest.with_file_name("").join(path) } else { path.into() })
+}
