@@ -33,7 +33,8 @@ fn explain(cause: GlslangError) -> Error {
         other => return error!("GLSL: {other}"),
     };
     let entry = log.lines().find_map(|line| line.strip_prefix("ERROR: ")).unwrap_or(log).trim();
-    let located = entry.split_once(": ").and_then(|(place, cause)| Some((place.rsplit(':').next()?.parse().ok()?, cause)));
+    let located =
+        entry.split_once(": ").and_then(|(place, cause)| Some((place.rsplit(':').next()?.parse().ok()?, cause)));
     match located {
         Some((line, cause)) => error!("GLSL: {}", cause.trim_start_matches("'' :").trim_start()).at(line),
         None => error!("GLSL: {entry}"),

@@ -25,7 +25,8 @@ impl Modules {
             if let std::collections::hash_map::Entry::Vacant(entry) = modules.entry(key(stage)) {
                 let shader = &script[stage.shader];
                 let target = shader.target.unwrap_or(default_target);
-                let words = compile(shader, target).and_then(|words| optimize::run(words, &stage.optimizations, target));
+                let words =
+                    compile(shader, target).and_then(|words| optimize::run(words, &stage.optimizations, target));
                 entry.insert(words.map_err(|error| error.at(shader.line))?);
             }
         }

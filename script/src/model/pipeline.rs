@@ -195,7 +195,8 @@ pub struct Blend {
 
 impl Default for State {
     fn default() -> Self {
-        let stencil = Stencil { compare: vk::CompareOp::ALWAYS, compare_mask: !0, write_mask: !0, ..Stencil::default() };
+        let stencil =
+            Stencil { compare: vk::CompareOp::ALWAYS, compare_mask: !0, write_mask: !0, ..Stencil::default() };
         let replace = Blend { source: vk::BlendFactor::ONE, ..Blend::default() };
         Self {
             topology: vk::PrimitiveTopology::TRIANGLE_STRIP,

@@ -70,7 +70,10 @@ fn clean(text: &str) -> String {
 
 /// A vertex shader that copies location 0 to the position.
 fn passthrough() -> Source {
-    Source::Assembly(Text { text: include_str!("passthrough.spvasm").into(), origin: Origin::File("passthrough".into()) })
+    Source::Assembly(Text {
+        text: include_str!("passthrough.spvasm").into(),
+        origin: Origin::File("passthrough".into()),
+    })
 }
 
 /// SPIR-V from its little-endian bytes.

@@ -72,7 +72,8 @@ impl Adapter {
                 (subgroups().supported_stages.contains(stage), format!("subgroup operations in {stage:?} shaders"))
             }
             Requirement::Attachment(format) => {
-                let attachment = vk::FormatFeatureFlags::COLOR_ATTACHMENT | vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT;
+                let attachment =
+                    vk::FormatFeatureFlags::COLOR_ATTACHMENT | vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT;
                 (self.format(format).optimal_tiling_features.intersects(attachment), format!("{format} attachments"))
             }
         };
@@ -144,7 +145,8 @@ impl Adapter {
     /// Creates a device with one queue, the script's requirements, and whichever common features the driver has.
     pub fn create_device(&self, queue_family: u32, requirements: &[Requirement]) -> Result<ash::Device> {
         let required = |name: &str| {
-            let is_named = |r: &Requirement| matches!(r, Requirement::Feature(n) | Requirement::Extension(n) if n == name);
+            let is_named =
+                |r: &Requirement| matches!(r, Requirement::Feature(n) | Requirement::Extension(n) if n == name);
             requirements.iter().any(is_named)
         };
         let rare = RARE.iter().filter(|group| required(group.extension) || group.members().any(required));
@@ -183,7 +185,10 @@ impl Drop for Adapter {
 }
 
 fn names(extensions: &[vk::ExtensionProperties]) -> BTreeSet<String> {
-    extensions.iter().filter_map(|extension| Some(extension.extension_name_as_c_str().ok()?.to_str().ok()?.into())).collect()
+    extensions
+        .iter()
+        .filter_map(|extension| Some(extension.extension_name_as_c_str().ok()?.to_str().ok()?.into()))
+        .collect()
 }
 
 fn with_c_strings<T>(names: &BTreeSet<String>, call: impl FnOnce(&[*const std::ffi::c_char]) -> T) -> T {

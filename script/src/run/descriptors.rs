@@ -21,7 +21,10 @@ impl Session<'_> {
         let set_layouts = self.set_layouts(pipeline)?;
         let push_size = pipeline.push_constants.map_or(0, |buffer| self.script[buffer].size().next_multiple_of(4));
         let limit = gpu.limits().max_push_constants_size;
-        ensure!(push_size <= limit as usize, "{push_size} bytes of push constants exceed the driver's limit of {limit}");
+        ensure!(
+            push_size <= limit as usize,
+            "{push_size} bytes of push constants exceed the driver's limit of {limit}"
+        );
         let range = [vk::PushConstantRange::default().stage_flags(vk::ShaderStageFlags::ALL).size(push_size as u32)];
         let info = vk::PipelineLayoutCreateInfo::default()
             .set_layouts(&set_layouts)
@@ -35,7 +38,8 @@ impl Session<'_> {
         let mut dynamic_offsets = Vec::new();
         for (slot, binding) in &pipeline.bindings {
             for (element, descriptor) in (0..).zip(&binding.descriptors) {
-                let write = vk::WriteDescriptorSet::default().dst_set(sets[slot.set as usize]).dst_binding(slot.binding);
+                let write =
+                    vk::WriteDescriptorSet::default().dst_set(sets[slot.set as usize]).dst_binding(slot.binding);
                 self.write_descriptor(write.dst_array_element(element).descriptor_type(binding.kind), descriptor)?;
                 if let DescriptorType::UNIFORM_BUFFER_DYNAMIC | DescriptorType::STORAGE_BUFFER_DYNAMIC = binding.kind {
                     dynamic_offsets.push(descriptor.dynamic_offset);
@@ -66,7 +70,11 @@ impl Session<'_> {
         (0..=last).map(layout).collect()
     }
 
-    fn allocate_sets(&self, pipeline: &Pipeline, layouts: &[vk::DescriptorSetLayout]) -> Result<Vec<vk::DescriptorSet>> {
+    fn allocate_sets(
+        &self,
+        pipeline: &Pipeline,
+        layouts: &[vk::DescriptorSetLayout],
+    ) -> Result<Vec<vk::DescriptorSet>> {
         if layouts.is_empty() {
             return Ok(Vec::new());
         }
@@ -120,7 +128,10 @@ impl Session<'_> {
         let start = descriptor.offset + u64::from(descriptor.dynamic_offset);
         let available = size.saturating_sub(start);
         let range = descriptor.range.unwrap_or(available);
-        ensure!((1..=available).contains(&range), "{range} bytes at {start} are not a range of `{name}`, which has {size}");
+        ensure!(
+            (1..=available).contains(&range),
+            "{range} bytes at {start} are not a range of `{name}`, which has {size}"
+        );
         Ok(vk::DescriptorBufferInfo { buffer: self.memory.handle(id), offset: descriptor.offset, range })
     }
 
@@ -137,7 +148,9 @@ impl Session<'_> {
         let range = (buffer.size() - buffer.size() % format.texel_size()) as u64;
         let info = vk::BufferViewCreateInfo::default().buffer(self.memory.handle(id)).format(format.raw).range(range);
         // SAFETY: the range is a whole number of texels within the buffer.
-        unsafe { self.gpu.create(&info, Device::create_buffer_view, Device::destroy_buffer_view, "create a buffer view") }
+        unsafe {
+            self.gpu.create(&info, Device::create_buffer_view, Device::destroy_buffer_view, "create a buffer view")
+        }
     }
 
     /// Binds the sets, and pushes what the push constant buffer holds now.

@@ -42,7 +42,8 @@ impl Gpu {
         let device = adapter.create_device(family, requirements)?;
         let (queue, pool, commands, fence, destructors, is_busy) = Default::default();
         let adapter = ManuallyDrop::new(adapter);
-        let mut gpu = Self { adapter, device, queue, pool, commands, fence, destructors, budget, is_busy, cancels_work };
+        let mut gpu =
+            Self { adapter, device, queue, pool, commands, fence, destructors, budget, is_busy, cancels_work };
         // SAFETY: the device has a queue of this family, and the pool is its own.
         unsafe {
             gpu.queue = gpu.device.get_device_queue(family, 0);

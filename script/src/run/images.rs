@@ -159,7 +159,10 @@ fn check(gpu: &Gpu, buffer: &Buffer, usage: ImageUsageFlags) -> Result<()> {
         (ImageUsageFlags::COLOR_ATTACHMENT, FormatFeatureFlags::COLOR_ATTACHMENT, "a colour attachment"),
         (ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT, FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, "a depth attachment"),
     ] {
-        ensure!(!usage.contains(flag) || supported.contains(feature), "the driver cannot use {format} as {role} (`{name}`)");
+        ensure!(
+            !usage.contains(flag) || supported.contains(feature),
+            "the driver cannot use {format} as {role} (`{name}`)"
+        );
     }
     let (limits, [width, height, depth]) = (gpu.limits(), buffer.extent);
     let (limit, has_shape) = match buffer.view_type {
@@ -169,9 +172,15 @@ fn check(gpu: &Gpu, buffer: &Buffer, usage: ImageUsageFlags) -> Result<()> {
         _ => (limits.max_image_dimension2_d, depth == 1),
     };
     ensure!(has_shape, "`{name}` is {width}x{height}x{depth}, which does not suit its dimensionality");
-    ensure!(width.max(height).max(depth) <= limit, "`{name}` is larger than the driver's limit of {limit} texels a side");
+    ensure!(
+        width.max(height).max(depth) <= limit,
+        "`{name}` is larger than the driver's limit of {limit} texels a side"
+    );
     let is_plain = buffer.view_type == vk::ImageViewType::TYPE_2D && buffer.mip_levels == 1;
-    ensure!(is_plain || !buffer.is_multisampled(), "only a 2D image with one level can be multisampled, unlike `{name}`");
+    ensure!(
+        is_plain || !buffer.is_multisampled(),
+        "only a 2D image with one level can be multisampled, unlike `{name}`"
+    );
     Ok(())
 }
 

@@ -33,7 +33,11 @@ impl<'a> Memory<'a> {
 
     fn add(&mut self, gpu: &Gpu, id: BufferId, buffer: &Buffer) -> Result<()> {
         let most_levels = buffer.extent.iter().max().map_or(1, |side| side.ilog2() + 1);
-        ensure!(buffer.elements == 0 || (1..=most_levels).contains(&buffer.mip_levels), "`{}` can have 1 to {most_levels} mip levels", buffer.name);
+        ensure!(
+            buffer.elements == 0 || (1..=most_levels).contains(&buffer.mip_levels),
+            "`{}` can have 1 to {most_levels} mip levels",
+            buffer.name
+        );
         let regions = regions(buffer);
         let size = regions.iter().map(|region| region.bytes.end).fold(buffer.size(), usize::max);
         self.buffers.insert(id, Mapped::new(gpu, size.max(1).next_multiple_of(16))?);
@@ -69,7 +73,10 @@ impl Mapped {
     fn new(gpu: &Gpu, size: usize) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let usage = (Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER)
-            | (Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER);
+            | (Usage::UNIFORM_BUFFER
+                | Usage::STORAGE_BUFFER
+                | Usage::UNIFORM_TEXEL_BUFFER
+                | Usage::STORAGE_TEXEL_BUFFER);
         let info = vk::BufferCreateInfo::default().size(size as u64).usage(usage);
         let visible = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
         let device = &gpu.device;

@@ -65,7 +65,8 @@ impl Session<'_> {
         let limit = self.gpu.limits().max_color_attachments;
         let last = target.colors.keys().last().copied().unwrap_or_default();
         ensure!(last < limit, "location {last} is beyond the driver's {limit} colour attachments");
-        let reference = |index: usize| vk::AttachmentReference { attachment: index as u32, layout: vk::ImageLayout::GENERAL };
+        let reference =
+            |index: usize| vk::AttachmentReference { attachment: index as u32, layout: vk::ImageLayout::GENERAL };
         let mut colors = vec![reference(vk::ATTACHMENT_UNUSED as usize); last as usize + 1];
         let mut resolves = colors.clone();
         for (index, &location) in target.colors.keys().enumerate() {

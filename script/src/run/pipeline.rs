@@ -142,8 +142,10 @@ impl Session<'_> {
         pipeline: &Pipeline,
     ) -> Result<(Vec<vk::VertexInputBindingDescription>, Vec<vk::VertexInputAttributeDescription>)> {
         let inputs = (0..).zip(&pipeline.vertex_inputs).map(|(binding, input)| {
-            let (location, format, limit) = (input.location, &input.format, self.gpu.limits().max_vertex_input_attributes);
-            let is_supported = self.gpu.adapter.format(format).buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER);
+            let (location, format, limit) =
+                (input.location, &input.format, self.gpu.limits().max_vertex_input_attributes);
+            let is_supported =
+                self.gpu.adapter.format(format).buffer_features.contains(vk::FormatFeatureFlags::VERTEX_BUFFER);
             ensure!(is_supported, "the driver cannot use {format} as vertex data");
             ensure!(location < limit, "location {location} is beyond the driver's {limit} vertex attributes");
             Ok((
@@ -207,7 +209,11 @@ fn blend(state: &State) -> vk::PipelineColorBlendAttachmentState {
 /// Gives a function that creates many pipelines the shape of the others, which create one object.
 macro_rules! create_one {
     ($name:ident, $info:ident, $create_many:ident) => {
-        unsafe fn $name(device: &Device, info: &vk::$info, host: Option<&vk::AllocationCallbacks>) -> VkResult<vk::Pipeline> {
+        unsafe fn $name(
+            device: &Device,
+            info: &vk::$info,
+            host: Option<&vk::AllocationCallbacks>,
+        ) -> VkResult<vk::Pipeline> {
             // SAFETY: the caller passes a valid `info`.
             let pipelines = unsafe { device.$create_many(vk::PipelineCache::null(), &[*info], host) };
             pipelines.map(|pipelines| pipelines[0]).map_err(|(_, code)| code)

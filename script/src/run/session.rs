@@ -124,7 +124,8 @@ impl<'a> Session<'a> {
 
     fn clear(&mut self, id: PipelineId) -> Result<()> {
         let (pipeline, pass) = (&self.script[id], self.pass(id)?);
-        let clears = self.clear_attachments(&pipeline.target, self.clear_values.get(&id).copied().unwrap_or_default())?;
+        let clears =
+            self.clear_attachments(&pipeline.target, self.clear_values.get(&id).copied().unwrap_or_default())?;
         let rectangles = [vk::ClearRect { rect: pass.area, base_array_layer: 0, layer_count: 1 }];
         self.submit(pipeline, None, |session, commands| {
             // SAFETY: the pass has these attachments and this area.
@@ -161,7 +162,9 @@ impl<'a> Session<'a> {
         let index_type = match buffer.texel_format()?.raw {
             vk::Format::R32_UINT | vk::Format::R32_SINT => vk::IndexType::UINT32,
             vk::Format::R16_UINT | vk::Format::R16_SINT => vk::IndexType::UINT16,
-            vk::Format::R8_UINT if self.gpu.adapter.has_extension("VK_EXT_index_type_uint8") => vk::IndexType::UINT8_EXT,
+            vk::Format::R8_UINT if self.gpu.adapter.has_extension("VK_EXT_index_type_uint8") => {
+                vk::IndexType::UINT8_EXT
+            }
             format => bail!("the driver cannot use {format:?} as indices (`{}`)", buffer.name),
         };
         Ok((self.memory.handle(id), index_type))

@@ -13,7 +13,8 @@ impl Parser<'_> {
             "BUFFER" | "BUFFER_ARRAY" => self.bind_buffers(pipeline, tokens),
             "SAMPLER" | "SAMPLER_ARRAY" => {
                 let samplers = list(&self.samplers, tokens)?.into_iter();
-                let descriptors = samplers.map(|id| Descriptor { sampler: Some(id), ..Descriptor::default() }).collect();
+                let descriptors =
+                    samplers.map(|id| Descriptor { sampler: Some(id), ..Descriptor::default() }).collect();
                 pipeline.bindings.insert(slot(tokens)?, Binding { kind: DescriptorType::SAMPLER, descriptors });
                 Ok(())
             }
@@ -43,7 +44,12 @@ impl Parser<'_> {
                 for buffer in buffers {
                     *tokens = options;
                     let base_mip_level = self.base_mip_level(buffer, tokens)?;
-                    descriptors.push(Descriptor { buffer: Some(buffer), sampler, base_mip_level, ..Default::default() });
+                    descriptors.push(Descriptor {
+                        buffer: Some(buffer),
+                        sampler,
+                        base_mip_level,
+                        ..Default::default()
+                    });
                 }
                 ranges(&mut descriptors, name.ends_with("_dynamic"), tokens)?;
                 pipeline.bindings.insert(slot, Binding { kind, descriptors });
@@ -120,7 +126,9 @@ fn ranges(descriptors: &mut [Descriptor], is_dynamic: bool, tokens: &mut Tokens)
                 "OFFSET" if is_dynamic => descriptor.dynamic_offset = tokens.integer()?,
                 "DESCRIPTOR_OFFSET" => descriptor.offset = tokens.integer::<u32>()?.into(),
                 "DESCRIPTOR_RANGE" if tokens.eat("-1") => descriptor.range = None,
-                "DESCRIPTOR_RANGE" => descriptor.range = Some(tokens.integer()?).filter(|&range| range != vk::WHOLE_SIZE),
+                "DESCRIPTOR_RANGE" => {
+                    descriptor.range = Some(tokens.integer()?).filter(|&range| range != vk::WHOLE_SIZE)
+                }
                 _ => unknown(keyword, "BIND")?,
             }
         }

@@ -104,7 +104,8 @@ impl Parser<'_> {
             Some(buffer) => {
                 let left = (buffer.elements as u32).checked_sub(draw.first_vertex);
                 let count = left.map(|left| count.unwrap_or(left)).filter(|&count| Some(count) <= left);
-                count.ok_or_else(|| error!("the draw goes past the {} elements of `{}`", buffer.elements, buffer.name))?
+                count
+                    .ok_or_else(|| error!("the draw goes past the {} elements of `{}`", buffer.elements, buffer.name))?
             }
             None => count.ok_or_else(|| error!("a draw without VERTEX_DATA needs a COUNT"))?,
         };

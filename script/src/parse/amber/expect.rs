@@ -85,8 +85,11 @@ fn values(offset: usize, layout: &Layout, tokens: &mut Tokens) -> Result<Values>
 
 /// An expectation by Amber's rules: halves are compared as floats, and equal floats may differ in their last digits.
 pub fn expected_values(offset: usize, layout: Layout, comparison: Comparison, numbers: Vec<Number>) -> Values {
-    let widen = |scalar: Scalar| if scalar.kind == Kind::Float { Scalar { bits: scalar.bits.max(32), ..scalar } } else { scalar };
-    let expected = layout.array().zip(numbers).map(|(component, number)| widen(component.scalar).cast(number)).collect();
+    let widen = |scalar: Scalar| {
+        if scalar.kind == Kind::Float { Scalar { bits: scalar.bits.max(32), ..scalar } } else { scalar }
+    };
+    let expected =
+        layout.array().zip(numbers).map(|(component, number)| widen(component.scalar).cast(number)).collect();
     let has_double = layout.components.iter().any(|component| component.scalar == Scalar::new(Kind::Float, 64));
     let comparison = match comparison {
         // Only doubles are fine enough for this tolerance to matter.

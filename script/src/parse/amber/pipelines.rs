@@ -107,13 +107,16 @@ impl Parser<'_> {
             let is_unsized = |buffer: BufferId| self.script[buffer].elements == 0;
             match self.buffers.get(FRAMEBUFFER) {
                 _ if self.script[id].is_graphics() => drop(target.colors.insert(0, self.framebuffer(id).into())),
-                Some(buffer) if is_unsized(buffer) => self.script[buffer].set_extent([target.size[0], target.size[1], 1])?,
+                Some(buffer) if is_unsized(buffer) => {
+                    self.script[buffer].set_extent([target.size[0], target.size[1], 1])?
+                }
                 _ => {}
             }
         }
         for attachment in target.attachments() {
             let buffer = &mut self.script[attachment.buffer];
-            let [width, height] = target.size.map(|side| side.saturating_mul(2u32.saturating_pow(attachment.mip_level)));
+            let [width, height] =
+                target.size.map(|side| side.saturating_mul(2u32.saturating_pow(attachment.mip_level)));
             let [known_width, known_height, _] = *extents.entry(attachment.buffer).or_insert([width, height, 1]);
             ensure!(
                 [known_width, known_height] == [width, height],

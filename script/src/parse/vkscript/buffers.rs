@@ -106,7 +106,8 @@ impl Parser {
     fn declare(&mut self, space: Space, tokens: &mut Tokens) -> Result<Slot> {
         let slot = slot(tokens)?;
         let bound = self.buffers.bound.entry(slot).or_insert_with(|| {
-            let name = format!("{} {}:{}", if space == Space::Uniform { "ubo" } else { "ssbo" }, slot.set, slot.binding);
+            let name =
+                format!("{} {}:{}", if space == Space::Uniform { "ubo" } else { "ssbo" }, slot.set, slot.binding);
             let buffer = self.script.add_buffer(Buffer::new(&name, tokens.line(), Layout::bytes(), None));
             Bound { space, buffer, declared_size: 0, unit: None }
         });

@@ -38,7 +38,7 @@ fn join_continued_lines(text: &str) -> String {
         lines += 1;
         match line.strip_suffix('\\') {
             Some(start) => joined += start,
-            None => joined += &(line.to_owned() + &"\n".repeat(std::mem::take(&mut lines))),
+            None => joined.extend([line, &"\n".repeat(std::mem::take(&mut lines))]),
         }
     }
     joined

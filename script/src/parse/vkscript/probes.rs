@@ -11,7 +11,8 @@ use crate::parse::tokens::Tokens;
 impl Parser {
     pub(super) fn probe_pixels(&self, relative: bool, tokens: &mut Tokens) -> Result<Action> {
         let region = tokens.take_if(|word| matches!(word, "rect" | "all").then_some(word));
-        let channels = tokens.require("`rgb` or `rgba`", |word| matches!(word, "rgb" | "rgba").then_some(word.len()))?;
+        let channels =
+            tokens.require("`rgb` or `rgba`", |word| matches!(word, "rgb" | "rgba").then_some(word.len()))?;
         let size = self.pipeline.target.size;
         let mut rectangle = [0, 0, size[0], size[1]];
         if region != Some("all") {
@@ -31,7 +32,10 @@ impl Parser {
             default = Tolerance::AMBER_PIXEL;
         }
         let tolerances = self.tolerances.unwrap_or([default; 4]);
-        Ok(Action::ExpectPixels(buffer, Pixels { rectangle, color, tolerances, linearize: self.is_amber(), scale: 1.0 }))
+        Ok(Action::ExpectPixels(
+            buffer,
+            Pixels { rectangle, color, tolerances, linearize: self.is_amber(), scale: 1.0 },
+        ))
     }
 
     pub(super) fn probe_buffer(&mut self, tokens: &mut Tokens) -> Result<Action> {
@@ -39,7 +43,9 @@ impl Parser {
         let buffer = self.bound_buffer(slot(tokens)?, &layout)?;
         let offset = tokens.integer::<u32>()? as usize;
         let near = match self.tolerances {
-            tolerances if self.is_amber() => Comparison::Near(vec![tolerances.map_or(Tolerance::AMBER_FLOAT, |t| t[0])]),
+            tolerances if self.is_amber() => {
+                Comparison::Near(vec![tolerances.map_or(Tolerance::AMBER_FLOAT, |t| t[0])])
+            }
             _ if glsl_type.scalar.kind != Kind::Float => Comparison::Equal,
             tolerances => Comparison::Near(tolerances.unwrap_or([Tolerance::VKRUNNER; 4])[..glsl_type.rows].to_vec()),
         };
