@@ -1,1 +1,18 @@
-//! The `ir` crate.
+//! The lane IR: programs for one invocation, run on many SIMD lanes at once.
+//!
+//! [`Builder`] makes a [`Function`] in which every lane seems to follow its own path. [`lower`] turns that into the
+//! form that back ends take, with uniform branches and explicit masks. Nothing here knows of SPIR-V or of a CPU.
+
+pub mod eval;
+mod function;
+mod op;
+mod types;
+
+pub use function::{
+    Definition, Function, Inst, InstData, Jump, JumpData, Label, LabelData, Location, PARAMS, Region, Statement, Table,
+    Value, ValueData, walk,
+};
+pub use op::{
+    Access, AtomicOp, Binary, Condition, Conversion, MemoryFlags, Op, Pattern, UNBOUNDED, Unary, Width, ZERO_BYTE,
+};
+pub use types::Type;
