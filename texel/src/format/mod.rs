@@ -1,0 +1,195 @@
+//! What a texel's bits mean, and what each format can be used for.
+
+mod name;
+mod table;
+
+pub use table::Format;
+
+/// How a channel's bits stand for a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Numeric {
+    Unorm,
+    Snorm,
+    Uscaled,
+    Sscaled,
+    Uint,
+    Sint,
+    Ufloat,
+    Sfloat,
+    /// Like `Unorm`, with the sRGB curve on all channels but alpha.
+    Srgb,
+}
+
+/// Where a channel lies in a texel, read as one little-endian number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Channel {
+    pub shift: u32,
+    pub bits: u32,
+}
+
+/// One plane of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Aspect {
+    Color,
+    Depth,
+    Stencil,
+}
+
+bitflags::bitflags! {
+    /// A set of aspects, with the values of `VkImageAspectFlags`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Aspects: u32 {
+        const COLOR = 1;
+        const DEPTH = 2;
+        const STENCIL = 4;
+    }
+
+    /// What a format can be used for, with the values of `VkFormatFeatureFlags`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct Features: u32 {
+        const SAMPLED_IMAGE = 0x1;
+        const STORAGE_IMAGE = 0x2;
+        const STORAGE_IMAGE_ATOMIC = 0x4;
+        const UNIFORM_TEXEL_BUFFER = 0x8;
+        const STORAGE_TEXEL_BUFFER = 0x10;
+        const STORAGE_TEXEL_BUFFER_ATOMIC = 0x20;
+        const VERTEX_BUFFER = 0x40;
+        const COLOR_ATTACHMENT = 0x80;
+        const COLOR_ATTACHMENT_BLEND = 0x100;
+        const DEPTH_STENCIL_ATTACHMENT = 0x200;
+        const BLIT_SRC = 0x400;
+        const BLIT_DST = 0x800;
+        const SAMPLED_IMAGE_FILTER_LINEAR = 0x1000;
+        const TRANSFER_SRC = 0x4000;
+        const TRANSFER_DST = 0x8000;
+    }
+}
+
+impl From<Aspect> for Aspects {
+    fn from(aspect: Aspect) -> Self {
+        match aspect {
+            Aspect::Color => Self::COLOR,
+            Aspect::Depth => Self::DEPTH,
+            Aspect::Stencil => Self::STENCIL,
+        }
+    }
+}
+
+impl Aspects {
+    /// The members, in the order of an image's planes.
+    pub fn each(self) -> impl Iterator<Item = Aspect> {
+        [Aspect::Color, Aspect::Depth, Aspect::Stencil].into_iter().filter(move |&aspect| self.contains(aspect.into()))
+    }
+}
+
+struct Description {
+    bytes: u32,
+    numeric: Numeric,
+    aspects: Aspects,
+    channels: [Option<Channel>; 4],
+}
+
+impl Format {
+    /// The `VkFormat` value.
+    pub const fn raw(self) -> u32 {
+        self as u32
+    }
+
+    /// The size of a texel. A format with both depth and stencil is never stored as such: ask its [`Self::plane`]s.
+    pub const fn bytes(self) -> u32 {
+        self.description().bytes
+    }
+
+    /// How many 32-bit words hold a texel.
+    pub const fn words(self) -> usize {
+        self.bytes().div_ceil(4) as usize
+    }
+
+    pub const fn numeric(self) -> Numeric {
+        self.description().numeric
+    }
+
+    /// Red, green, blue and alpha. Depth or stencil is red.
+    pub const fn channels(self) -> [Option<Channel>; 4] {
+        self.description().channels
+    }
+
+    pub const fn aspects(self) -> Aspects {
+        self.description().aspects
+    }
+
+    /// Whether shaders see the channels as integers, not as floats.
+    pub const fn is_integer(self) -> bool {
+        matches!(self.numeric(), Numeric::Uint | Numeric::Sint)
+    }
+
+    /// The single-aspect format in which `aspect` is stored, if this format has it.
+    pub fn plane(self, aspect: Aspect) -> Option<Format> {
+        self.aspects().contains(aspect.into()).then_some(match (aspect, self) {
+            (Aspect::Stencil, _) => Self::S8_UINT,
+            (_, Self::D16_UNORM_S8_UINT) => Self::D16_UNORM,
+            (_, Self::D24_UNORM_S8_UINT) => Self::X8_D24_UNORM_PACK32,
+            (_, Self::D32_SFLOAT_S8_UINT) => Self::D32_SFLOAT,
+            _ => self,
+        })
+    }
+
+    /// The bits of each word of a texel that hold the channels of `mask` (bit 0 is red, bit 3 alpha).
+    pub fn channel_bits(self, mask: u32) -> [u32; 4] {
+        let mut words = [0; 4];
+        for (index, channel) in self.channels().into_iter().enumerate() {
+            if let Some(Channel { shift, bits }) = channel.filter(|_| mask >> index & 1 != 0) {
+                words[shift as usize / 32] |= u32::MAX >> (32 - bits) << (shift % 32);
+            }
+        }
+        words
+    }
+
+    /// What images of this format support, with either tiling.
+    pub fn image_features(self) -> Features {
+        if self.has_64_bit_channels() {
+            return Features::empty();
+        }
+        let color = self.aspects() == Aspects::COLOR;
+        // Tiles hold whole words or parts of one, and a shared exponent cannot be written channel by channel.
+        let renderable = color && self.bytes().is_power_of_two() && self != Self::E5B9G9R9_UFLOAT_PACK32;
+        let scaled = matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled);
+        let mut features = Features::SAMPLED_IMAGE
+            | Features::BLIT_SRC
+            | Features::BLIT_DST
+            | Features::TRANSFER_SRC
+            | Features::TRANSFER_DST;
+        features.set(Features::SAMPLED_IMAGE_FILTER_LINEAR, !self.is_integer());
+        features.set(Features::STORAGE_IMAGE, self.is_storable());
+        features.set(Features::STORAGE_IMAGE_ATOMIC, self.is_atomic());
+        features.set(Features::COLOR_ATTACHMENT, renderable && !scaled);
+        features.set(Features::COLOR_ATTACHMENT_BLEND, renderable && !scaled && !self.is_integer());
+        features.set(Features::DEPTH_STENCIL_ATTACHMENT, !color);
+        features
+    }
+
+    /// What buffers of this format support.
+    pub fn buffer_features(self) -> Features {
+        if self.has_64_bit_channels() || self.aspects() != Aspects::COLOR {
+            return Features::empty();
+        }
+        let mut features = Features::UNIFORM_TEXEL_BUFFER | Features::VERTEX_BUFFER;
+        features.set(Features::STORAGE_TEXEL_BUFFER, self.is_storable());
+        features.set(Features::STORAGE_TEXEL_BUFFER_ATOMIC, self.is_atomic());
+        features
+    }
+
+    fn has_64_bit_channels(self) -> bool {
+        self.channels()[0].is_some_and(|red| red.bits == 64)
+    }
+
+    fn is_storable(self) -> bool {
+        self.aspects() == Aspects::COLOR
+            && self.bytes().is_power_of_two()
+            && !matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled | Numeric::Srgb)
+    }
+
+    fn is_atomic(self) -> bool {
+        matches!(self, Self::R32_UINT | Self::R32_SINT | Self::R32_SFLOAT)
+    }
+}

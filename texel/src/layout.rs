@@ -1,0 +1,97 @@
+//! Where an image's texels lie in its memory.
+
+use crate::{Aspect, Format};
+
+/// The most mip levels that an image can have.
+pub const MAX_LEVELS: usize = 16;
+
+/// The largest image in bytes: generated code addresses texels with 32-bit offsets.
+pub const MAX_IMAGE_BYTES: u64 = 1 << 31;
+
+const CACHE_LINE: u64 = 64;
+
+/// An image's shape. Memory holds planes (depth, then stencil), made of levels, made of slices (array layers, or the
+/// depth slices of a 3D image), made of one 2D array of texels for each sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ImageLayout {
+    pub format: Format,
+    pub extent: [u32; 3],
+    pub levels: u32,
+    pub layers: u32,
+    pub samples: u32,
+}
+
+/// One level of one plane. Offsets and pitches are in bytes, and offsets count from the start of the image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LevelLayout {
+    /// The plane's single-aspect format.
+    pub format: Format,
+    pub extent: [u32; 3],
+    /// Array layers times depth.
+    pub slices: u32,
+    pub offset: u64,
+    pub row_pitch: u64,
+    pub sample_pitch: u64,
+    pub slice_pitch: u64,
+}
+
+impl ImageLayout {
+    /// The alignment that an image's memory should have.
+    pub const ALIGNMENT: u64 = CACHE_LINE;
+
+    /// The bytes that the image needs. They end with a spare line, since the sampler loads texels in pairs even
+    /// from a level that is one texel wide.
+    pub fn size(&self) -> u64 {
+        self.all_levels().last().map_or(0, |(_, level)| level.offset + level.size()) + CACHE_LINE
+    }
+
+    pub fn level_extent(&self, level: u32) -> [u32; 3] {
+        self.extent.map(|size| (size >> level).max(1))
+    }
+
+    /// # Panics
+    /// If the image lacks the aspect or the level.
+    pub fn level(&self, aspect: Aspect, level: u32) -> LevelLayout {
+        self.plane_levels(aspect).nth(level as usize).expect("the image has this aspect and level")
+    }
+
+    pub(crate) fn plane_levels(&self, aspect: Aspect) -> impl Iterator<Item = LevelLayout> {
+        self.all_levels().filter(move |(plane, _)| *plane == aspect).map(|(_, level)| level)
+    }
+
+    fn all_levels(&self) -> impl Iterator<Item = (Aspect, LevelLayout)> {
+        let planes = self.format.aspects().each().filter_map(|aspect| Some((aspect, self.format.plane(aspect)?)));
+        let levels = planes.flat_map(|(aspect, format)| (0..self.levels).map(move |level| (aspect, format, level)));
+        levels.scan(0, |offset, (aspect, format, level)| {
+            let extent = self.level_extent(level);
+            let row_pitch = row_pitch(extent, format);
+            let sample_pitch = row_pitch * u64::from(extent[1]);
+            let slice_pitch = sample_pitch * u64::from(self.samples);
+            let slices = self.layers * extent[2];
+            let level = LevelLayout { format, extent, slices, offset: *offset, row_pitch, sample_pitch, slice_pitch };
+            *offset += level.size().next_multiple_of(CACHE_LINE);
+            Some((aspect, level))
+        })
+    }
+}
+
+/// Rows whose distance is a multiple of a large power of two would compete for the same few cache sets.
+fn row_pitch([width, height, _]: [u32; 3], format: Format) -> u64 {
+    let tight = (u64::from(width) * u64::from(format.bytes())).next_multiple_of(4);
+    if height > 1 && tight.is_multiple_of(512) { tight + CACHE_LINE } else { tight }
+}
+
+impl LevelLayout {
+    pub fn size(&self) -> u64 {
+        self.slice_pitch * u64::from(self.slices)
+    }
+
+    /// The offset of a texel. `slice` is the array layer or the depth coordinate.
+    pub fn texel_offset(&self, [x, y, slice]: [u32; 3], sample: u32) -> u64 {
+        self.offset
+            + u64::from(slice) * self.slice_pitch
+            + u64::from(sample) * self.sample_pitch
+            + u64::from(y) * self.row_pitch
+            + u64::from(x) * u64::from(self.format.bytes())
+    }
+}

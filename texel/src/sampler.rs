@@ -1,0 +1,63 @@
+//! Samplers, split into what code is specialised on and what it reads at run time.
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::CompareOp;
+
+/// The bound on the sum of the sampler's and the shader's level-of-detail bias.
+pub const MAX_LOD_BIAS: f32 = 16.0;
+
+/// The most samples that anisotropic filtering takes.
+pub const MAX_ANISOTROPY: f32 = 16.0;
+
+/// How texels, or mip levels, are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Filter {
+    #[default]
+    Nearest,
+    Linear,
+}
+
+/// What a coordinate outside the image reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum AddressMode {
+    #[default]
+    Repeat,
+    MirroredRepeat,
+    ClampToEdge,
+    ClampToBorder,
+    MirrorClampToEdge,
+}
+
+/// The part of a sampler that generated code is specialised on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct SamplerState {
+    pub mag_filter: Filter,
+    pub min_filter: Filter,
+    pub mipmap_filter: Filter,
+    pub address: [AddressMode; 3],
+    pub compare: Option<CompareOp>,
+    pub unnormalized: bool,
+    pub anisotropic: bool,
+}
+
+/// The part of a sampler that generated code reads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct SamplerDescriptor {
+    /// The bits of four floats, or four integers for views of integer formats.
+    pub border: [u32; 4],
+    pub lod_bias: f32,
+    pub min_lod: f32,
+    pub max_lod: f32,
+    /// Read only if the state is anisotropic.
+    pub max_anisotropy: f32,
+}
+
+impl SamplerDescriptor {
+    /// The `border` for a `VkBorderColor` value, unless it is a custom colour.
+    pub fn standard_border(raw: u32) -> Option<[u32; 4]> {
+        let one = if raw.is_multiple_of(2) { 1f32.to_bits() } else { 1 };
+        [[0; 4], [0, 0, 0, one], [one; 4]].get(raw as usize / 2).copied()
+    }
+}

@@ -1,0 +1,171 @@
+//! Image and buffer views, split into what code is specialised on and what it reads at run time.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{Aspect, Format, ImageLayout, MAX_LEVELS};
+
+/// How a view's coordinates are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ViewKind {
+    D1,
+    D2,
+    D3,
+    Cube,
+    D1Array,
+    D2Array,
+    CubeArray,
+    Buffer,
+}
+
+impl ViewKind {
+    /// The number of axes along which one layer or face has texels.
+    pub const fn axes(self) -> usize {
+        match self {
+            Self::D1 | Self::D1Array | Self::Buffer => 1,
+            Self::D2 | Self::D2Array | Self::Cube | Self::CubeArray => 2,
+            Self::D3 => 3,
+        }
+    }
+
+    pub const fn is_array(self) -> bool {
+        matches!(self, Self::D1Array | Self::D2Array | Self::CubeArray)
+    }
+
+    pub const fn is_cube(self) -> bool {
+        matches!(self, Self::Cube | Self::CubeArray)
+    }
+}
+
+/// Where one component of a view comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Swizzle {
+    R,
+    G,
+    B,
+    A,
+    Zero,
+    One,
+}
+
+impl Swizzle {
+    pub const IDENTITY: [Self; 4] = [Self::R, Self::G, Self::B, Self::A];
+}
+
+/// The part of a view that generated code is specialised on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ViewState {
+    /// A single-aspect format.
+    pub format: Format,
+    pub kind: ViewKind,
+    pub swizzle: [Swizzle; 4],
+    /// The view has more than one level.
+    pub mipmapped: bool,
+    /// Every axis is a power of two long, so that repeating is a mask.
+    pub power_of_two: bool,
+}
+
+/// The part of a view that generated code reads. The tables are indexed by the view's levels, and hold bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct ImageDescriptor {
+    pub(crate) level_offsets: [u32; MAX_LEVELS],
+    pub(crate) row_pitches: [u32; MAX_LEVELS],
+    pub(crate) slice_pitches: [u32; MAX_LEVELS],
+    /// The first texel of the view.
+    pub(crate) address: u64,
+    /// The size of the first level.
+    pub(crate) extent: [u32; 3],
+    /// Array layers; each face of a cube is one.
+    pub(crate) layers: u32,
+    pub(crate) levels: u32,
+    pub(crate) samples: u32,
+    pub(crate) sample_pitch: u32,
+    reserved: u32,
+}
+
+/// Which part of an image a view shows, and how.
+#[derive(Clone, Debug)]
+pub struct ViewInfo {
+    pub kind: ViewKind,
+    /// May differ from the image's, with texels of the same size.
+    pub format: Format,
+    pub aspect: Aspect,
+    pub swizzle: [Swizzle; 4],
+    pub levels: Range<u32>,
+    /// Array layers, or the depth slices in a 2D view of a 3D image. A 3D view has `0..1`.
+    pub layers: Range<u32>,
+}
+
+/// An image view or a texel buffer. Code built for `state` may run with any descriptor that came with an equal state.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    pub state: ViewState,
+    pub descriptor: ImageDescriptor,
+}
+
+/// What a null view's address points at, so that even a load whose result is dropped has memory to read.
+static NOTHING: [u128; 4] = [0; 4];
+
+impl View {
+    /// A view of the image whose memory starts at `address`.
+    ///
+    /// # Panics
+    /// If the view is not within the image.
+    pub fn image(layout: &ImageLayout, address: u64, info: &ViewInfo) -> Self {
+        let first = layout.level(info.aspect, info.levels.start);
+        let format = info.format.plane(info.aspect).unwrap_or(info.format);
+        assert!(!info.levels.is_empty() && info.levels.end <= layout.levels, "the view's levels are in the image");
+        assert!(!info.layers.is_empty() && info.layers.end <= first.slices, "the view's layers are in the image");
+        assert_eq!(format.bytes(), first.format.bytes(), "the view's texels are as large as the image's");
+
+        let origin = [0, 0, info.layers.start];
+        let start = first.texel_offset(origin, 0);
+        let mut descriptor = ImageDescriptor {
+            address: address + start,
+            extent: std::array::from_fn(|axis| if axis < info.kind.axes() { first.extent[axis] } else { 1 }),
+            layers: info.layers.len() as u32,
+            levels: info.levels.len() as u32,
+            samples: layout.samples,
+            sample_pitch: first.sample_pitch as u32,
+            ..Zeroable::zeroed()
+        };
+        let levels = layout.plane_levels(info.aspect).skip(info.levels.start as usize).take(info.levels.len());
+        for (index, level) in levels.enumerate() {
+            descriptor.level_offsets[index] = (level.texel_offset(origin, 0) - start) as u32;
+            descriptor.row_pitches[index] = level.row_pitch as u32;
+            descriptor.slice_pitches[index] = level.slice_pitch as u32;
+        }
+        let state = ViewState {
+            format,
+            kind: info.kind,
+            swizzle: info.swizzle,
+            mipmapped: descriptor.levels > 1,
+            power_of_two: descriptor.extent.iter().all(|size| size.is_power_of_two()),
+        };
+        Self { state, descriptor }
+    }
+
+    /// A texel buffer over `bytes` bytes at `address`.
+    pub fn buffer(format: Format, address: u64, bytes: u64) -> Self {
+        let texels = bytes.min(crate::MAX_IMAGE_BYTES) as u32 / format.bytes();
+        let address = if texels == 0 { NOTHING.as_ptr() as u64 } else { address };
+        let descriptor =
+            ImageDescriptor { address, extent: [texels, 1, 1], layers: 1, levels: 1, samples: 1, ..Zeroable::zeroed() };
+        Self { state: ViewState::plain(format, ViewKind::Buffer), descriptor }
+    }
+
+    /// Stands for an unbound descriptor: it reads zero, takes no writes and has no size.
+    pub fn null(kind: ViewKind) -> Self {
+        let state = ViewState { swizzle: [Swizzle::Zero; 4], ..ViewState::plain(Format::R32_UINT, kind) };
+        Self { state, descriptor: ImageDescriptor { address: NOTHING.as_ptr() as u64, ..Zeroable::zeroed() } }
+    }
+}
+
+impl ViewState {
+    /// One level, of any size, without a swizzle.
+    pub const fn plain(format: Format, kind: ViewKind) -> Self {
+        Self { format, kind, swizzle: Swizzle::IDENTITY, mipmapped: false, power_of_two: false }
+    }
+}
