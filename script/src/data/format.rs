@@ -39,6 +39,7 @@ pub struct Format {
 impl Format {
     /// Looks up a name such as `B8G8R8A8_UNORM`.
     pub fn parse(name: &str) -> Option<Self> {
+        let name = name.to_ascii_uppercase();
         let raw = FORMATS.map(vk::Format::from_raw).find(|format| format!("{format:?}") == name)?;
         let mut channels = Vec::new();
         let mut encoding = Encoding::Uint;

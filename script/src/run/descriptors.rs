@@ -143,7 +143,11 @@ impl Session<'_> {
             _ => vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER,
         };
         let supported = self.gpu.adapter.format(format).buffer_features;
-        ensure!(supported.contains(feature), "the driver cannot use {format} as a texel buffer (`{}`)", buffer.name);
+        ensure!(
+            self.gpu.allows(supported, feature),
+            "the driver cannot use {format} as a texel buffer (`{}`)",
+            buffer.name
+        );
         ensure!(buffer.elements > 0, "`{}` is empty", buffer.name);
         let range = (buffer.size() - buffer.size() % format.texel_size()) as u64;
         let info = vk::BufferViewCreateInfo::default().buffer(self.memory.handle(id)).format(format.raw).range(range);

@@ -15,14 +15,14 @@ const ICD_INTERFACE_VERSION: u32 = 5;
 #[derive(Clone)]
 pub struct Driver {
     pub(super) entry: ash::Entry,
-    /// Whether `vkDestroyDevice` stops running work. If not, a device that timed out is abandoned.
-    pub(super) cancels_work: bool,
+    pub(super) is_builtin: bool,
 }
 
 impl Driver {
-    /// A driver linked into this program, whose `vkDestroyDevice` stops any running work.
-    pub fn cancellable(entry: ash::Entry) -> Self {
-        Self { entry, cancels_work: true }
+    /// softlane's own driver. Two things are assumed of it alone: that `vkDestroyDevice` stops running work, and that
+    /// it cannot use a format which it does not report.
+    pub fn builtin(entry: ash::Entry) -> Self {
+        Self { entry, is_builtin: true }
     }
 
     /// Loads the library that an ICD manifest names. It stays loaded.
@@ -41,7 +41,7 @@ impl Driver {
             let symbol = library.get(b"vk_icdGetInstanceProcAddr").or_else(|_| library.get(b"vkGetInstanceProcAddr"));
             let get_instance_proc_addr = *symbol.map_err(|_| error!("{} is not a Vulkan driver", path.display()))?;
             let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
-            Ok(Self { entry, cancels_work: false })
+            Ok(Self { entry, is_builtin: false })
         }
     }
 }

@@ -34,9 +34,13 @@ pub fn is_feature(name: &str) -> bool {
     COMMON.iter().chain(RARE).chain([&FLOAT_CONTROLS]).flat_map(Group::members).any(|member| member == name)
 }
 
-/// Features that change what a program computes or costs, so that only a script which names them gets them.
-pub const ONLY_ON_REQUEST: [&str; 3] =
-    ["robustBufferAccess", "bufferDeviceAddressCaptureReplay", "bufferDeviceAddressMultiDevice"];
+/// Features that change what a program computes, costs or must write, so that only a script which names them gets them.
+pub const ONLY_ON_REQUEST: [&str; 4] = [
+    "robustBufferAccess",
+    "shaderTessellationAndGeometryPointSize",
+    "bufferDeviceAddressCaptureReplay",
+    "bufferDeviceAddressMultiDevice",
+];
 
 /// Extensions without features that scripts use without declaring them.
 pub const COMMON_EXTENSIONS: [&str; 9] = [

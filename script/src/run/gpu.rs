@@ -33,17 +33,16 @@ pub struct Gpu {
     budget: Budget,
     /// Set while the queue may still be working, which outlasts a call only after a time-out.
     is_busy: Cell<bool>,
-    cancels_work: bool,
+    is_builtin: bool,
 }
 
 impl Gpu {
-    pub fn new(adapter: Adapter, requirements: &[Requirement], budget: Budget, cancels_work: bool) -> Result<Self> {
+    pub fn new(adapter: Adapter, requirements: &[Requirement], budget: Budget, is_builtin: bool) -> Result<Self> {
         let family = adapter.queue_family()?;
         let device = adapter.create_device(family, requirements)?;
         let (queue, pool, commands, fence, destructors, is_busy) = Default::default();
         let adapter = ManuallyDrop::new(adapter);
-        let mut gpu =
-            Self { adapter, device, queue, pool, commands, fence, destructors, budget, is_busy, cancels_work };
+        let mut gpu = Self { adapter, device, queue, pool, commands, fence, destructors, budget, is_busy, is_builtin };
         // SAFETY: the device has a queue of this family, and the pool is its own.
         unsafe {
             gpu.queue = gpu.device.get_device_queue(family, 0);
@@ -59,6 +58,12 @@ impl Gpu {
 
     pub fn limits(&self) -> &vk::PhysicalDeviceLimits {
         &self.adapter.properties.limits
+    }
+
+    /// Whether a descriptor may use a format that has `features`. Other drivers do more than they report, and scripts
+    /// depend on it because Amber does not ask.
+    pub fn allows(&self, features: vk::FormatFeatureFlags, needed: vk::FormatFeatureFlags) -> bool {
+        features.contains(needed) || !self.is_builtin
     }
 
     /// Creates an object that lives as long as the device.
@@ -138,7 +143,8 @@ impl Drop for Gpu {
     fn drop(&mut self) {
         if !self.is_busy.get() {
             self.destructors.take().into_iter().rev().for_each(|destroy| destroy(&self.device));
-        } else if !self.cancels_work {
+        } else if !self.is_builtin {
+            // Destroying the device would wait for work that may never end.
             return;
         }
         // SAFETY: the queue is idle, or the driver stops it here. Nothing uses the adapter afterwards.

@@ -159,10 +159,9 @@ fn check(gpu: &Gpu, buffer: &Buffer, usage: ImageUsageFlags) -> Result<()> {
         (ImageUsageFlags::COLOR_ATTACHMENT, FormatFeatureFlags::COLOR_ATTACHMENT, "a colour attachment"),
         (ImageUsageFlags::DEPTH_STENCIL_ATTACHMENT, FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT, "a depth attachment"),
     ] {
-        ensure!(
-            !usage.contains(flag) || supported.contains(feature),
-            "the driver cannot use {format} as {role} (`{name}`)"
-        );
+        let is_descriptor = (ImageUsageFlags::SAMPLED | ImageUsageFlags::STORAGE).contains(flag);
+        let is_allowed = if is_descriptor { gpu.allows(supported, feature) } else { supported.contains(feature) };
+        ensure!(!usage.contains(flag) || is_allowed, "the driver cannot use {format} as {role} (`{name}`)");
     }
     let (limits, [width, height, depth]) = (gpu.limits(), buffer.extent);
     let (limit, has_shape) = match buffer.view_type {

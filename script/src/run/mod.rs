@@ -75,7 +75,7 @@ impl Script {
         self.unsupported.clone().map_or(Ok(()), Err)?;
 
         let modules = Modules::compile(self, options.target)?;
-        let gpu = Gpu::new(adapter, &self.requirements, budget, driver.cancels_work)?;
+        let gpu = Gpu::new(adapter, &self.requirements, budget, driver.is_builtin)?;
         let mut session = session::Session::new(&gpu, self, &modules)?;
         let outcome = session.play(&self.commands).map_or_else(Outcome::Fail, |()| Outcome::Pass);
         Ok(Report { outcome, picture: options.picture.then(|| session.picture()).flatten() })
