@@ -7,12 +7,17 @@ mod optimize;
 mod target;
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use rspirv::spirv::{MAGIC_NUMBER, Op};
 
 pub use assembler::assemble;
 pub use target::TargetEnv;
 
 use crate::error::{Result, ensure};
 use crate::model::{Script, Shader, ShaderId, Source, Stage};
+
+const HEADER_WORDS: usize = 5;
 
 /// The SPIR-V of every stage that a script uses.
 pub struct Modules(HashMap<(ShaderId, Vec<String>), Vec<u32>>);
@@ -22,7 +27,7 @@ impl Modules {
     pub fn compile(script: &Script, default_target: TargetEnv) -> Result<Self> {
         let mut modules = HashMap::new();
         for stage in stages(script) {
-            if let std::collections::hash_map::Entry::Vacant(entry) = modules.entry(key(stage)) {
+            if let Entry::Vacant(entry) = modules.entry(key(stage)) {
                 let shader = &script[stage.shader];
                 let target = shader.target.unwrap_or(default_target);
                 let words =
@@ -33,8 +38,16 @@ impl Modules {
         Ok(Self(modules))
     }
 
-    pub fn words(&self, stage: &Stage) -> &[u32] {
-        &self.0[&key(stage)]
+    /// The module of `stage`, which must have its entry point.
+    pub fn words(&self, stage: &Stage) -> Result<&[u32]> {
+        let words = &self.0[&key(stage)];
+        ensure!(
+            has_entry_point(words, stage),
+            "the {:?} shader has no entry point `{}`",
+            stage.stage,
+            stage.entry_point
+        );
+        Ok(words)
     }
 }
 
@@ -61,7 +74,25 @@ fn compile(shader: &Shader, target: TargetEnv) -> Result<Vec<u32>> {
         Source::Assembly(text) => assemble(&text.text, target).map_err(|error| text.locate(error))?,
         Source::Binary(words) => words.clone(),
     };
-    ensure!(words.first() == Some(&rspirv::spirv::MAGIC_NUMBER), "this shader is not SPIR-V");
-    ensure!(words.len() > 5, "this shader has no instructions");
+    ensure!(words.first() == Some(&MAGIC_NUMBER), "this shader is not SPIR-V");
     Ok(words)
+}
+
+fn has_entry_point(words: &[u32], stage: &Stage) -> bool {
+    // Execution models are numbered like the bits of the stages.
+    let model = stage.stage.as_raw().trailing_zeros();
+    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
+    while let Some(instruction) = rest.first().and_then(|first| rest.split_off(..(first >> 16).max(1) as usize)) {
+        if let [first, its_model, _, name @ ..] = instruction
+            && (first & 0xffff, *its_model) == (Op::EntryPoint as u32, model)
+            && name
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .take_while(|&byte| byte != 0)
+                .eq(stage.entry_point.bytes())
+        {
+            return true;
+        }
+    }
+    false
 }

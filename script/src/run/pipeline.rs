@@ -56,7 +56,7 @@ impl Session<'_> {
     }
 
     fn stage_data<'s>(&self, stage: &'s Stage) -> Result<StageData<'s>> {
-        let info = vk::ShaderModuleCreateInfo::default().code(self.modules.words(stage));
+        let info = vk::ShaderModuleCreateInfo::default().code(self.modules.words(stage)?);
         let destroy = Device::destroy_shader_module;
         // SAFETY: the code is SPIR-V.
         let module = unsafe { self.gpu.create(&info, Device::create_shader_module, destroy, "load the shader") };

@@ -26,7 +26,7 @@ pub fn number(text: &str, scalar: Scalar, words: &mut Vec<u32>) -> Result<()> {
         Kind::Sint => "integer",
         Kind::Float => "float",
     };
-    let bits = bits.ok_or_else(|| error!("`{text}` is not a {}-bit {kind}", scalar.bits))?;
+    let bits = bits.ok_or_else(|| error!("`{text}` is no {kind} of {} bits", scalar.bits))?;
     words.push(bits as u32);
     words.extend((scalar.bits == 64).then_some((bits >> 32) as u32));
     Ok(())
