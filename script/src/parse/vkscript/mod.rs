@@ -44,19 +44,23 @@ fn join_continued_lines(text: &str) -> String {
     joined
 }
 
-struct Section<'a> {
-    name: &'a str,
+struct Section {
+    name: String,
     /// The line of the heading.
     line: usize,
     body: String,
 }
 
-fn sections(text: &str) -> Result<Vec<Section<'_>>> {
+fn sections(text: &str) -> Result<Vec<Section>> {
     let mut sections: Vec<Section> = Vec::new();
     for (content, line) in text.lines().zip(1..) {
         if let Some(heading) = content.strip_prefix('[') {
             let (name, _) = heading.split_once(']').ok_or_else(|| error!("this heading has no `]`").at(line))?;
-            sections.push(Section { name, line, body: String::new() });
+            sections.push(Section {
+                name: name.split_whitespace().collect::<Vec<_>>().join(" "),
+                line,
+                body: String::new(),
+            });
         } else if let Some(section) = sections.last_mut() {
             section.body.extend([content, "\n"]);
         } else if let Some(word) = Tokens::new(content, line).take() {
@@ -108,7 +112,7 @@ impl Parser {
                 Ok(())
             })
         };
-        match section.name {
+        match section.name.as_str() {
             "comment" => Ok(()),
             "require" => each_line(Self::requirement),
             "test" => each_line(Self::command),
@@ -148,7 +152,7 @@ impl Parser {
         Ok(())
     }
 
-    fn shader(&mut self, &Section { name, line, ref body }: &Section) -> Result<()> {
+    fn shader(&mut self, &Section { ref name, line, ref body }: &Section) -> Result<()> {
         let unknown = || error!("unknown section `[{name}]`");
         let (stage, encoding) = name.split_once(" shader").ok_or_else(unknown)?;
         let stage: vk::ShaderStageFlags = Named::from_name(&stage.replace(' ', "_")).ok_or_else(unknown)?;
