@@ -1,1 +1,3 @@
 //! The `rasterizer` crate.
+
+pub mod tessellator;
