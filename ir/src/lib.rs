@@ -3,11 +3,14 @@
 //! [`Builder`] makes a [`Function`] in which every lane seems to follow its own path. [`lower`] turns that into the
 //! form that back ends take, with uniform branches and explicit masks. Nothing here knows of SPIR-V or of a CPU.
 
+mod builder;
 pub mod eval;
 mod function;
 mod op;
+mod print;
 mod types;
 
+pub use builder::{Address, Builder, Operand, Var};
 pub use function::{
     Definition, Function, Inst, InstData, Jump, JumpData, Label, LabelData, Location, PARAMS, Region, Statement, Table,
     Value, ValueData, walk,
