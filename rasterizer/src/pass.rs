@@ -1,0 +1,36 @@
+//! The attachments that a run of draws renders to.
+
+use softlane_texel::Format;
+
+use crate::{MAX_COLOR_ATTACHMENTS, Rect};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Pass {
+    /// Nothing outside is read or written. It lies within every surface.
+    pub area: Rect,
+    pub samples: u32,
+    pub colors: [Option<Attachment>; MAX_COLOR_ATTACHMENTS],
+    pub depth: Option<Attachment>,
+    pub stencil: Option<Attachment>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Attachment {
+    pub surface: Surface,
+    /// The clear colour's bits, or those of the depth or the stencil value first. `None` keeps the contents.
+    pub clear: Option<[u32; 4]>,
+    /// Whether the surface is wanted afterwards. If not, it may or may not be written.
+    pub store: bool,
+    /// Receives the mean of the samples, or the first one if they are not colours or are integers.
+    pub resolve: Option<Surface>,
+}
+
+/// One layer of one level of one plane of an image.
+#[derive(Clone, Copy, Debug)]
+pub struct Surface {
+    pub address: u64,
+    pub row_pitch: u64,
+    pub sample_pitch: u64,
+    /// Has one aspect, and 1, 2, 4, 8 or 16 bytes.
+    pub format: Format,
+}
