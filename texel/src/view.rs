@@ -33,6 +33,11 @@ impl ViewKind {
         matches!(self, Self::D1Array | Self::D2Array | Self::CubeArray)
     }
 
+    /// How many coordinates locate a texel: the axes, then the layer or face if there are several.
+    pub const fn texel_coordinates(self) -> usize {
+        self.axes() + (self.is_array() || self.is_cube()) as usize
+    }
+
     pub const fn is_cube(self) -> bool {
         matches!(self, Self::Cube | Self::CubeArray)
     }
@@ -62,8 +67,6 @@ pub struct ViewState {
     pub swizzle: [Swizzle; 4],
     /// The view has more than one level.
     pub mipmapped: bool,
-    /// Every axis is a power of two long, so that repeating is a mask.
-    pub power_of_two: bool,
 }
 
 /// The part of a view that generated code reads. The tables are indexed by the view's levels, and hold bytes.
@@ -137,13 +140,7 @@ impl View {
             descriptor.row_pitches[index] = level.row_pitch as u32;
             descriptor.slice_pitches[index] = level.slice_pitch as u32;
         }
-        let state = ViewState {
-            format,
-            kind: info.kind,
-            swizzle: info.swizzle,
-            mipmapped: descriptor.levels > 1,
-            power_of_two: descriptor.extent.iter().all(|size| size.is_power_of_two()),
-        };
+        let state = ViewState { format, kind: info.kind, swizzle: info.swizzle, mipmapped: descriptor.levels > 1 };
         Self { state, descriptor }
     }
 
@@ -164,8 +161,8 @@ impl View {
 }
 
 impl ViewState {
-    /// One level, of any size, without a swizzle.
+    /// One level, without a swizzle.
     pub const fn plain(format: Format, kind: ViewKind) -> Self {
-        Self { format, kind, swizzle: Swizzle::IDENTITY, mipmapped: false, power_of_two: false }
+        Self { format, kind, swizzle: Swizzle::IDENTITY, mipmapped: false }
     }
 }

@@ -3,6 +3,8 @@
 mod name;
 mod table;
 
+use softlane_ir::Type;
+
 pub use table::Format;
 
 /// How a channel's bits stand for a number.
@@ -121,6 +123,16 @@ impl Format {
     /// Whether shaders see the channels as integers, not as floats.
     pub const fn is_integer(self) -> bool {
         matches!(self.numeric(), Numeric::Uint | Numeric::Sint)
+    }
+
+    /// Whether the channels are stored as floats.
+    pub const fn is_float(self) -> bool {
+        matches!(self.numeric(), Numeric::Ufloat | Numeric::Sfloat)
+    }
+
+    /// The type of a decoded channel.
+    pub const fn channel_type(self) -> Type {
+        if self.is_integer() { Type::I32 } else { Type::F32 }
     }
 
     /// The single-aspect format in which `aspect` is stored, if this format has it.
