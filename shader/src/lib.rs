@@ -1,1 +1,28 @@
-//! The `shader` crate.
+//! The shader front end: SPIR-V to lane IR.
+//!
+//! Data goes one way. A [`Module`] holds the instructions and their collected decorations. A [`Shader`] is one entry
+//! point of it, specialised: types, constants, layouts and interfaces. [`Shader::emit`] lowers one invocation into a
+//! kernel that somebody else builds, who provides [`Bindings`] and a [`StageIo`].
+
+mod environment;
+mod error;
+mod layout;
+mod lower;
+mod module;
+mod program;
+mod reflection;
+mod shader;
+
+pub use environment::{Bindings, BufferRange, InterpolateAt, Outputs, StageIo};
+pub use error::Error;
+pub use layout::{Layout, Member, Scalar, ScalarKind, Sequence, SequenceKind, Shape};
+pub use module::Module;
+pub use reflection::{
+    Binding, Domain, Effects, Interpolation, Modes, Resource, ResourceKind, Sampling, Slot, Spacing, Stage,
+    TessellationModes, Varying, Winding,
+};
+pub use rspirv::spirv::BuiltIn;
+pub use shader::{Shader, Specialization};
+
+/// The number of invocations in a subgroup, on every CPU.
+pub const SUBGROUP_SIZE: u32 = 16;

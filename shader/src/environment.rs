@@ -1,0 +1,96 @@
+//! What the code around a shader provides: descriptors, and the stage's inputs and outputs.
+
+use softlane_ir::{Builder, Value};
+use softlane_texel::{SamplerState, ViewState};
+
+use crate::{Binding, Slot};
+
+/// The bytes that a shader may touch. Accesses outside them read zero and write nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct BufferRange {
+    /// A uniform I64 address.
+    pub base: Value,
+    /// A uniform I32.
+    pub size: Value,
+}
+
+/// The bound descriptors. Each `element` is uniform and below the binding's [`count`](Self::count).
+pub trait Bindings: Sync {
+    /// The length of the binding's array: one if it is none, zero if the pipeline layout lacks the binding.
+    fn count(&self, binding: Binding) -> u32;
+
+    fn buffer(&self, b: &Builder, binding: Binding, element: Value) -> BufferRange;
+
+    fn push_constants(&self, b: &Builder) -> BufferRange;
+
+    /// The address of an `ImageDescriptor`.
+    fn image(&self, b: &Builder, binding: Binding, element: Value) -> Value;
+
+    /// The address of a `SamplerDescriptor`, alone or combined with an image.
+    fn sampler(&self, b: &Builder, binding: Binding, element: Value) -> Value;
+
+    fn view_state(&self, binding: Binding, element: u32) -> ViewState;
+
+    fn sampler_state(&self, binding: Binding, element: u32) -> SamplerState;
+
+    /// The address of a 32-bit word that, once it is not zero, ends the kernel at the next loop iteration.
+    fn cancel_flag(&self, b: &Builder) -> Value;
+}
+
+/// Where a fragment input is evaluated on request.
+#[derive(Clone, Copy, Debug)]
+pub enum InterpolateAt {
+    Centroid,
+    /// An I32 sample index, which may be out of range.
+    Sample(Value),
+    /// F32 pixels from the centre.
+    Offset(Value, Value),
+}
+
+/// One stage's interface. Values are I32 bits, and methods may be called anywhere, any number of times.
+///
+/// `vertex` comes with per-vertex slots. It is below the length of the shader's array, which for inputs may exceed the
+/// size of the patch. The front end itself provides `HelperInvocation`, `WorkgroupSize` and the subgroup built-ins; for
+/// `SubgroupId` it reads `LocalInvocationIndex`, and for input attachments `FragCoord`.
+pub trait StageIo {
+    fn input(&self, b: &Builder, slot: Slot, vertex: Option<Value>) -> Value;
+
+    fn input_at(&self, b: &Builder, slot: Slot, _at: InterpolateAt) -> Value {
+        self.input(b, slot, None)
+    }
+
+    /// Reads an output of a tessellation control shader, which the whole patch shares.
+    fn load_output(&self, _b: &Builder, slot: Slot, _vertex: Option<Value>) -> Value {
+        unreachable!("only tessellation control shaders load {slot:?} from the stage")
+    }
+
+    /// Writes an output of a tessellation control shader.
+    fn store_output(&self, _b: &Builder, slot: Slot, _vertex: Option<Value>, _value: Value) {
+        unreachable!("only tessellation control shaders store {slot:?} to the stage")
+    }
+
+    /// A Bool: the invocation exists only for its neighbours' derivatives.
+    fn is_helper(&self, b: &Builder) -> Value {
+        b.value(false)
+    }
+
+    /// The uniform address of the workgroup's [`shared_memory_size`](crate::Shader::shared_memory_size) bytes.
+    fn shared_memory(&self, _b: &Builder) -> Value {
+        unreachable!("only compute shaders have shared memory")
+    }
+}
+
+/// What one invocation leaves behind. A tessellation control shader leaves its outputs with the stage instead.
+#[derive(Clone, Debug)]
+pub struct Outputs {
+    /// The I32 bits of each of [`Shader::outputs`](crate::Shader::outputs), in order.
+    pub values: Vec<(Slot, Value)>,
+    /// A Bool: the fragment was killed or demoted.
+    pub discarded: Value,
+}
+
+impl Outputs {
+    pub fn get(&self, slot: Slot) -> Option<Value> {
+        self.values.iter().find(|output| output.0 == slot).map(|output| output.1)
+    }
+}

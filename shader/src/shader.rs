@@ -1,0 +1,83 @@
+//! One entry point, specialised and ready to be lowered.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use softlane_ir::Builder;
+
+use crate::lower::{self, Usage};
+use crate::program::Program;
+use crate::{Bindings, Effects, Error, Layout, Modes, Module, Outputs, Resource, Stage, StageIo, Varying};
+
+/// Values for specialization constants, by `SpecId`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Specialization(BTreeMap<u32, u64>);
+
+impl Specialization {
+    /// Sets a constant from its little-endian bytes, of which the first eight count.
+    pub fn set(&mut self, id: u32, bytes: &[u8]) {
+        self.0.insert(id, bytes.iter().take(8).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+    }
+
+    pub(crate) fn get(&self, id: u32) -> Option<u64> {
+        self.0.get(&id).copied()
+    }
+}
+
+/// An entry point that is known to lower.
+#[derive(Debug)]
+pub struct Shader {
+    program: Program,
+    usage: Usage,
+}
+
+impl Shader {
+    /// Specialises an entry point, and refuses it if it needs anything unsupported.
+    pub fn new(module: &Module, name: &str, stage: Stage, specialization: &Specialization) -> Result<Self, Error> {
+        let program = Program::new(module, name, stage, specialization)?;
+        let usage = lower::survey(&program)?;
+        Ok(Self { program, usage })
+    }
+
+    pub fn stage(&self) -> Stage {
+        self.program.stage
+    }
+
+    pub fn modes(&self) -> &Modes {
+        &self.program.modes
+    }
+
+    pub fn effects(&self) -> Effects {
+        self.usage.effects
+    }
+
+    /// The descriptor variables that the code uses, ordered by binding.
+    pub fn resources(&self) -> &[Resource] {
+        &self.usage.resources
+    }
+
+    /// The push constant block, if the code reads it.
+    pub fn push_constants(&self) -> Option<&Arc<Layout>> {
+        self.usage.push_constants.as_ref()
+    }
+
+    /// The inputs that the code reads, ordered by slot.
+    pub fn inputs(&self) -> &[Varying] {
+        &self.usage.inputs
+    }
+
+    /// Every output with a location, and the built-in outputs that the code touches, ordered by slot.
+    pub fn outputs(&self) -> &[Varying] {
+        &self.usage.outputs
+    }
+
+    /// The bytes of Workgroup variables. They should start as zero.
+    pub fn shared_memory_size(&self) -> u32 {
+        self.usage.shared_memory_size
+    }
+
+    /// Inlines one invocation at the builder's position.
+    pub fn emit(&self, b: &Builder, bindings: &dyn Bindings, stage: &dyn StageIo) -> Result<Outputs, Error> {
+        lower::emit(&self.program, &self.usage, b, bindings, stage)
+    }
+}
