@@ -8,6 +8,7 @@ mod environment;
 mod error;
 mod layout;
 mod lower;
+pub mod math;
 mod module;
 mod program;
 mod reflection;

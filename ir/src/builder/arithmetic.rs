@@ -84,6 +84,12 @@ impl Builder {
         self.op(Op::Fma, &[x, y.into_value(self, Some(ty)), z.into_value(self, Some(ty))], ty)
     }
 
+    /// By Horner's rule. The constant coefficient comes first.
+    pub fn polynomial(&self, x: Value, coefficients: &[f32]) -> Value {
+        let terms = coefficients.iter().rev().map(|&coefficient| self.value(coefficient));
+        terms.reduce(|sum, coefficient| self.fma(sum, x, coefficient)).expect("a polynomial has coefficients")
+    }
+
     /// Signed or float. A NaN gives `low`.
     pub fn clamp(&self, x: Value, low: impl Operand, high: impl Operand) -> Value {
         self.min(self.max(x, low), high)

@@ -17,18 +17,12 @@ pub(super) fn decode_roughly(b: &Builder, encoded: Value) -> Value {
 }
 
 fn decode_with(b: &Builder, encoded: Value, curve: &[f32]) -> Value {
-    b.select(b.lt(encoded, 10.5), b.mul(encoded, 1.0 / TOE_SLOPE), polynomial(b, encoded, curve))
+    b.select(b.lt(encoded, 10.5), b.mul(encoded, 1.0 / TOE_SLOPE), b.polynomial(encoded, curve))
 }
 
 /// Within a hundredth of an encoded step.
 pub(super) fn encode(b: &Builder, linear: Value) -> Value {
     let curve = [-11.467422, 424.90616, -758.7543, 2545.9543, -6031.3525, 9194.699, -8547.219, 4392.969, -954.74506];
     let linear = b.clamp(linear, 0.0, 1.0);
-    b.select(b.le(linear, 0.0031308), b.mul(linear, TOE_SLOPE), polynomial(b, b.sqrt(linear), &curve))
-}
-
-/// The constant coefficient comes first.
-fn polynomial(b: &Builder, x: Value, coefficients: &[f32]) -> Value {
-    let terms = coefficients.iter().rev().map(|&coefficient| b.value(coefficient));
-    terms.reduce(|sum, coefficient| b.fma(sum, x, coefficient)).expect("a polynomial has coefficients")
+    b.select(b.le(linear, 0.0031308), b.mul(linear, TOE_SLOPE), b.polynomial(b.sqrt(linear), &curve))
 }
