@@ -19,7 +19,7 @@
 
 use std::ops::Range;
 
-use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use crate::{Op, Type};
@@ -76,7 +76,7 @@ pub enum Statement {
     Loop(Jump, Region),
     If(Value, Region),
     Jump(Jump),
-    /// Ends the call at once, for every lane and batch.
+    /// Ends the call at once, for every lane and batch. As the last statement of the body, it ends one batch.
     Return,
 }
 
@@ -175,6 +175,36 @@ impl Function {
         }
     }
 
+    /// The label of a block or a loop.
+    pub fn label_of(&self, statement: &Statement) -> Option<Label> {
+        match *statement {
+            Statement::Block(label, _) => Some(label),
+            Statement::Loop(entry, _) => Some(self.jumps[entry].target),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn order(&self) -> Order {
+        let mut order = Order::default();
+        order.add(self, &self.body);
+        order
+    }
+
+    /// Replaces every use of every value.
+    pub(crate) fn replace_operands(&mut self, new: impl Fn(Value) -> Value) {
+        fn in_conditions(region: &mut Region, new: &impl Fn(Value) -> Value) {
+            for statement in region {
+                if let Statement::If(condition, _) = statement {
+                    *condition = new(*condition);
+                }
+                statement.body_mut().into_iter().for_each(|body| in_conditions(body, new));
+            }
+        }
+        in_conditions(&mut self.body, &new);
+        let of_insts = self.insts.values_mut().flat_map(|inst| &mut inst.args);
+        of_insts.chain(self.jumps.values_mut().flat_map(|jump| &mut jump.args)).for_each(|arg| *arg = new(*arg));
+    }
+
     pub(crate) fn add_value(&mut self, ty: Type, definition: Definition) -> Value {
         self.values.push(ValueData { ty, definition, varying: matches!(definition, Definition::Table(_)) })
     }
@@ -187,6 +217,33 @@ impl Function {
             self.add_value(ty, Definition::Inst(inst));
         }
         inst
+    }
+}
+
+/// When things come in program order. Statements count from one, and values that none makes are born at zero.
+#[derive(Default)]
+pub(crate) struct Order {
+    pub born: SecondaryMap<Value, u32>,
+    /// The time at which each block and loop starts.
+    pub labels: Vec<(Label, u32)>,
+    now: u32,
+}
+
+impl Order {
+    fn add(&mut self, function: &Function, region: &Region) {
+        for statement in region {
+            self.now += 1;
+            let start = self.now;
+            if let Statement::Inst(inst) = statement {
+                function.insts[*inst].results().for_each(|result| self.born[result] = start);
+            }
+            statement.body().into_iter().for_each(|body| self.add(function, body));
+            if let Some(label) = function.label_of(statement) {
+                let born = if matches!(statement, Statement::Loop(..)) { start } else { self.now };
+                function.labels[label].params.iter().for_each(|&param| self.born[param] = born);
+                self.labels.push((label, start));
+            }
+        }
     }
 }
 

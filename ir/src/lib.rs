@@ -6,16 +6,20 @@
 mod builder;
 pub mod eval;
 mod function;
+mod lower;
 mod op;
 mod print;
 mod types;
+mod verify;
 
 pub use builder::{Address, Builder, Operand, Var};
 pub use function::{
     Definition, Function, Inst, InstData, Jump, JumpData, Label, LabelData, Location, PARAMS, Region, Statement, Table,
     Value, ValueData, walk,
 };
+pub use lower::lower;
 pub use op::{
     Access, AtomicOp, Binary, Condition, Conversion, MemoryFlags, Op, Pattern, UNBOUNDED, Unary, Width, ZERO_BYTE,
 };
 pub use types::Type;
+pub use verify::verify;

@@ -82,6 +82,14 @@ impl Builder {
         Self(RefCell::new(State { function, open: vec![(control::Construct::Body, Vec::new())], ..State::default() }))
     }
 
+    /// A builder for a new version of `function`, whose scratch memory stays where it is.
+    pub(crate) fn like(function: &Function) -> Self {
+        let b = Self::new(&function.name, function.lanes);
+        b.set_batches(function.batches);
+        b.0.borrow_mut().function.scratch_size = function.scratch_size;
+        b
+    }
+
     pub fn finish(self) -> Function {
         self.close();
         let state = self.0.into_inner();
@@ -134,6 +142,14 @@ impl Builder {
     pub fn table(&self, ty: Type, entry: impl FnMut(u32) -> u64) -> Value {
         let entries = (0..self.lanes()).map(entry).collect();
         self.0.borrow_mut().table(ty, entries)
+    }
+
+    pub(crate) fn intern(&self, entries: Box<[u64]>) -> Table {
+        self.0.borrow_mut().intern(entries)
+    }
+
+    pub(crate) fn floating(&self, ty: Type, definition: Definition) -> Value {
+        self.0.borrow_mut().floating(ty, definition)
     }
 
     /// Each lane's number.
@@ -197,8 +213,12 @@ impl State {
         if entries.iter().all(|&entry| entry == entries[0]) {
             return self.constant(ty, entries[0]);
         }
-        let table = *self.tables.entry(entries).or_insert_with_key(|key| self.function.tables.push(key.clone()));
+        let table = self.intern(entries);
         self.floating(ty, Definition::Table(table))
+    }
+
+    fn intern(&mut self, entries: Box<[u64]>) -> Table {
+        *self.tables.entry(entries).or_insert_with_key(|key| self.function.tables.push(key.clone()))
     }
 
     fn op(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
