@@ -8,30 +8,12 @@ mod subdivision;
 #[cfg(test)]
 mod tests;
 
+use softlane_shader::{Domain, Spacing, Winding};
+
 pub use mesh::Mesh;
 
 /// Larger levels are clamped to this.
 pub const MAX_LEVEL: u32 = 64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Domain {
-    Triangles,
-    Quads,
-    Isolines,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Spacing {
-    Equal,
-    FractionalEven,
-    FractionalOdd,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Winding {
-    Clockwise,
-    CounterClockwise,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Mode {
