@@ -49,7 +49,7 @@ impl Jit {
 
     /// Lowers and compiles a function as the builder made it.
     pub fn compile(&self, function: Function) -> Result<Kernel, Error> {
-        // Lowering goes here.
+        let function = softlane_ir::lower(function);
         if self.dump {
             eprintln!("{function}");
         }
