@@ -11,7 +11,8 @@ pub const MAX_IMAGE_BYTES: u64 = 1 << 31;
 const CACHE_LINE: u64 = 64;
 
 /// An image's shape. Memory holds planes (depth, then stencil), made of levels, made of slices (array layers, or the
-/// depth slices of a 3D image), made of one 2D array of texels for each sample.
+/// depth slices of a 3D image), made of one 2D array of texels for each sample. A compressed image has a plane of
+/// blocks, and then one of the texels that they stand for, which [`Self::decompress`] keeps up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ImageLayout {
     pub format: Format,
@@ -26,6 +27,7 @@ pub struct ImageLayout {
 pub struct LevelLayout {
     /// The plane's single-aspect format.
     pub format: Format,
+    /// In blocks, for a compressed image.
     pub extent: [u32; 3],
     /// Array layers times depth.
     pub slices: u32,
@@ -33,6 +35,12 @@ pub struct LevelLayout {
     pub row_pitch: u64,
     pub sample_pitch: u64,
     pub slice_pitch: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Plane {
+    Stored(Aspect),
+    Decoded,
 }
 
 impl ImageLayout {
@@ -52,25 +60,32 @@ impl ImageLayout {
     /// # Panics
     /// If the image lacks the aspect or the level.
     pub fn level(&self, aspect: Aspect, level: u32) -> LevelLayout {
-        self.plane_levels(aspect).nth(level as usize).expect("the image has this aspect and level")
+        self.plane_level(Plane::Stored(aspect), level)
     }
 
-    pub(crate) fn plane_levels(&self, aspect: Aspect) -> impl Iterator<Item = LevelLayout> {
-        self.all_levels().filter(move |(plane, _)| *plane == aspect).map(|(_, level)| level)
+    pub(crate) fn plane_level(&self, plane: Plane, level: u32) -> LevelLayout {
+        self.plane_levels(plane).nth(level as usize).expect("the image has this aspect and level")
     }
 
-    fn all_levels(&self) -> impl Iterator<Item = (Aspect, LevelLayout)> {
-        let planes = self.format.aspects().each().filter_map(|aspect| Some((aspect, self.format.plane(aspect)?)));
-        let levels = planes.flat_map(|(aspect, format)| (0..self.levels).map(move |level| (aspect, format, level)));
-        levels.scan(0, |offset, (aspect, format, level)| {
-            let extent = self.level_extent(level);
+    pub(crate) fn plane_levels(&self, wanted: Plane) -> impl Iterator<Item = LevelLayout> {
+        self.all_levels().filter(move |(plane, _)| *plane == wanted).map(|(_, level)| level)
+    }
+
+    fn all_levels(&self) -> impl Iterator<Item = (Plane, LevelLayout)> {
+        let stored = |aspect| Some((Plane::Stored(aspect), self.format.plane(aspect)?));
+        let decoded = self.format.compression().map(|(_, format)| (Plane::Decoded, format));
+        let planes = self.format.aspects().each().filter_map(stored).chain(decoded);
+        let levels = planes.flat_map(|(plane, format)| (0..self.levels).map(move |level| (plane, format, level)));
+        levels.scan(0, |offset, (plane, format, level)| {
+            let block = if plane == Plane::Decoded { [1; 3] } else { self.format.block_extent() };
+            let extent = std::array::from_fn(|axis| self.level_extent(level)[axis].div_ceil(block[axis]));
             let row_pitch = row_pitch(extent, format);
             let sample_pitch = row_pitch * u64::from(extent[1]);
             let slice_pitch = sample_pitch * u64::from(self.samples);
             let slices = self.layers * extent[2];
             let level = LevelLayout { format, extent, slices, offset: *offset, row_pitch, sample_pitch, slice_pitch };
             *offset += level.size().next_multiple_of(CACHE_LINE);
-            Some((aspect, level))
+            Some((plane, level))
         })
     }
 }

@@ -6,6 +6,7 @@
 
 mod codec;
 mod compare;
+mod compression;
 mod format;
 mod image;
 mod layout;

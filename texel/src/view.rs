@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::layout::Plane;
 use crate::{Aspect, Format, ImageLayout, MAX_LEVELS};
 
 /// How a view's coordinates are read.
@@ -92,7 +93,7 @@ pub struct ImageDescriptor {
 #[derive(Clone, Debug)]
 pub struct ViewInfo {
     pub kind: ViewKind,
-    /// May differ from the image's, with texels of the same size.
+    /// May differ from the image's, if it [`Format::can_view`] that.
     pub format: Format,
     pub aspect: Aspect,
     pub swizzle: [Swizzle; 4],
@@ -117,8 +118,12 @@ impl View {
     /// # Panics
     /// If the view is not within the image.
     pub fn image(layout: &ImageLayout, address: u64, info: &ViewInfo) -> Self {
-        let first = layout.level(info.aspect, info.levels.start);
-        let format = info.format.plane(info.aspect).unwrap_or(info.format);
+        let (plane, format, opaque) = match info.format.compression() {
+            Some((scheme, decoded)) => (Plane::Decoded, decoded, scheme.is_opaque()),
+            None => (Plane::Stored(info.aspect), info.format.plane(info.aspect).unwrap_or(info.format), false),
+        };
+        let swizzle = info.swizzle.map(|from| if opaque && from == Swizzle::A { Swizzle::One } else { from });
+        let first = layout.plane_level(plane, info.levels.start);
         assert!(!info.levels.is_empty() && info.levels.end <= layout.levels, "the view's levels are in the image");
         assert!(!info.layers.is_empty() && info.layers.end <= first.slices, "the view's layers are in the image");
         assert_eq!(format.bytes(), first.format.bytes(), "the view's texels are as large as the image's");
@@ -134,13 +139,13 @@ impl View {
             sample_pitch: first.sample_pitch as u32,
             ..Zeroable::zeroed()
         };
-        let levels = layout.plane_levels(info.aspect).skip(info.levels.start as usize).take(info.levels.len());
+        let levels = layout.plane_levels(plane).skip(info.levels.start as usize).take(info.levels.len());
         for (index, level) in levels.enumerate() {
             descriptor.level_offsets[index] = (level.texel_offset(origin, 0) - start) as u32;
             descriptor.row_pitches[index] = level.row_pitch as u32;
             descriptor.slice_pitches[index] = level.slice_pitch as u32;
         }
-        let state = ViewState { format, kind: info.kind, swizzle: info.swizzle, mipmapped: descriptor.levels > 1 };
+        let state = ViewState { format, kind: info.kind, swizzle, mipmapped: descriptor.levels > 1 };
         Self { state, descriptor }
     }
 

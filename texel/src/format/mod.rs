@@ -5,6 +5,7 @@ mod table;
 
 use softlane_ir::Type;
 
+use crate::compression::Scheme;
 pub use table::Format;
 
 /// How a channel's bits stand for a number.
@@ -89,6 +90,8 @@ struct Description {
     numeric: Numeric,
     aspects: Aspects,
     channels: [Option<Channel>; 4],
+    /// With the format that blocks are decoded to, whose numeric type and channels are the ones above.
+    compression: Option<(Scheme, Format)>,
 }
 
 impl Format {
@@ -97,7 +100,8 @@ impl Format {
         self as u32
     }
 
-    /// The size of a texel. A format with both depth and stencil is never stored as such: ask its [`Self::plane`]s.
+    /// The size of a texel, or of a compressed block. A format with both depth and stencil is never stored as such:
+    /// ask its [`Self::plane`]s.
     pub const fn bytes(self) -> u32 {
         self.description().bytes
     }
@@ -135,13 +139,38 @@ impl Format {
         if self.is_integer() { Type::I32 } else { Type::F32 }
     }
 
-    /// The single-aspect format in which `aspect` is stored, if this format has it.
+    pub const fn is_compressed(self) -> bool {
+        self.compression().is_some()
+    }
+
+    /// The texels in a compressed block; one for other formats.
+    pub fn block_extent(self) -> [u32; 3] {
+        self.compression().map_or([1; 3], |(scheme, _)| scheme.block_extent())
+    }
+
+    pub(crate) const fn compression(self) -> Option<(Scheme, Format)> {
+        self.description().compression
+    }
+
+    /// Whether a view of this format can show the `aspect` of an image of `format`. A compressed image is decoded in
+    /// one way, so its views may differ in the sRGB curve but not in signedness.
+    pub fn can_view(self, format: Format, aspect: Aspect) -> bool {
+        let meaning = |format: Format| Some((format.compression()?.0, format.numeric() == Numeric::Snorm));
+        let bytes = self.plane(aspect).unwrap_or(self).bytes();
+        format.plane(aspect).is_some_and(|plane| plane.bytes() == bytes)
+            && (!self.is_compressed() || meaning(self) == meaning(format))
+    }
+
+    /// The single-aspect format in which `aspect` is stored, if this format has it. A compressed block is stored as
+    /// one texel of integers.
     pub fn plane(self, aspect: Aspect) -> Option<Format> {
         self.aspects().contains(aspect.into()).then_some(match (aspect, self) {
             (Aspect::Stencil, _) => Self::S8_UINT,
             (_, Self::D16_UNORM_S8_UINT) => Self::D16_UNORM,
             (_, Self::D24_UNORM_S8_UINT) => Self::X8_D24_UNORM_PACK32,
             (_, Self::D32_SFLOAT_S8_UINT) => Self::D32_SFLOAT,
+            _ if self.is_compressed() && self.bytes() == 8 => Self::R32G32_UINT,
+            _ if self.is_compressed() => Self::R32G32B32A32_UINT,
             _ => self,
         })
     }
@@ -159,7 +188,7 @@ impl Format {
 
     /// What images of this format support, with either tiling.
     pub fn image_features(self) -> Features {
-        if self.has_64_bit_channels() {
+        if self.has_64_bit_channels() || self.is_compressed() {
             return Features::empty();
         }
         let color = self.aspects() == Aspects::COLOR;
@@ -182,7 +211,7 @@ impl Format {
 
     /// What buffers of this format support.
     pub fn buffer_features(self) -> Features {
-        if self.has_64_bit_channels() || self.aspects() != Aspects::COLOR {
+        if self.has_64_bit_channels() || self.is_compressed() || self.aspects() != Aspects::COLOR {
             return Features::empty();
         }
         let mut features = Features::UNIFORM_TEXEL_BUFFER | Features::VERTEX_BUFFER;

@@ -56,7 +56,7 @@ pub(super) const fn parse(name: &str) -> Description {
         }
         index += 1;
     }
-    Description { bytes: total / 8, numeric: numeric.unwrap(), aspects, channels }
+    Description { bytes: total / 8, numeric: numeric.unwrap(), aspects, channels, compression: None }
 }
 
 const fn component(letter: u8) -> (usize, Aspects) {

@@ -1,9 +1,11 @@
-//! The one list of formats. A Vulkan format's name spells out its layout, so the name is all that a row holds.
+//! The one list of formats. A Vulkan format's name spells out its layout, so the name is all that a row holds. A
+//! compressed format also has its scheme, and the format that it is decoded to.
 
 use super::{Description, name};
+use crate::compression::Scheme::*;
 
 macro_rules! formats {
-    ($($raw:literal $name:ident)*) => {
+    ($($raw:literal $name:ident $(($scheme:expr, $decoded:ident))?)*) => {
         /// A texel format, numbered and named as in Vulkan.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,9 +27,17 @@ macro_rules! formats {
 
             pub(super) const fn description(self) -> &'static Description {
                 match self {
-                    $(Self::$name => &const { name::parse(stringify!($name)) },)*
+                    $(Self::$name => &const { formats!(@describe $name $($scheme, $decoded)?) },)*
                 }
             }
+        }
+    };
+    (@describe $name:ident) => { name::parse(stringify!($name)) };
+    (@describe $name:ident $scheme:expr, $decoded:ident) => {
+        Description {
+            bytes: $scheme.block_bytes(),
+            compression: Some(($scheme, Format::$decoded)),
+            ..name::parse(stringify!($decoded))
         }
     };
 }
@@ -69,6 +79,33 @@ formats! {
     122 B10G11R11_UFLOAT_PACK32
     123 E5B9G9R9_UFLOAT_PACK32  124 D16_UNORM  125 X8_D24_UNORM_PACK32  126 D32_SFLOAT  127 S8_UINT
     128 D16_UNORM_S8_UINT  129 D24_UNORM_S8_UINT  130 D32_SFLOAT_S8_UINT
+    131 BC1_RGB_UNORM_BLOCK(Bc1Opaque, R8G8B8A8_UNORM)  132 BC1_RGB_SRGB_BLOCK(Bc1Opaque, R8G8B8A8_SRGB)
+    133 BC1_RGBA_UNORM_BLOCK(Bc1, R8G8B8A8_UNORM)  134 BC1_RGBA_SRGB_BLOCK(Bc1, R8G8B8A8_SRGB)
+    135 BC2_UNORM_BLOCK(Bc2, R8G8B8A8_UNORM)  136 BC2_SRGB_BLOCK(Bc2, R8G8B8A8_SRGB)
+    137 BC3_UNORM_BLOCK(Bc3, R8G8B8A8_UNORM)  138 BC3_SRGB_BLOCK(Bc3, R8G8B8A8_SRGB)
+    139 BC4_UNORM_BLOCK(Bc4, R8_UNORM)  140 BC4_SNORM_BLOCK(Bc4, R8_SNORM)
+    141 BC5_UNORM_BLOCK(Bc5, R8G8_UNORM)  142 BC5_SNORM_BLOCK(Bc5, R8G8_SNORM)
+    143 BC6H_UFLOAT_BLOCK(Bc6, R16G16B16A16_SFLOAT)  144 BC6H_SFLOAT_BLOCK(Bc6Signed, R16G16B16A16_SFLOAT)
+    145 BC7_UNORM_BLOCK(Bc7, R8G8B8A8_UNORM)  146 BC7_SRGB_BLOCK(Bc7, R8G8B8A8_SRGB)
+    147 ETC2_R8G8B8_UNORM_BLOCK(Etc2Opaque, R8G8B8A8_UNORM)  148 ETC2_R8G8B8_SRGB_BLOCK(Etc2Opaque, R8G8B8A8_SRGB)
+    149 ETC2_R8G8B8A1_UNORM_BLOCK(Etc2Cutout, R8G8B8A8_UNORM)  150 ETC2_R8G8B8A1_SRGB_BLOCK(Etc2Cutout, R8G8B8A8_SRGB)
+    151 ETC2_R8G8B8A8_UNORM_BLOCK(Etc2, R8G8B8A8_UNORM)  152 ETC2_R8G8B8A8_SRGB_BLOCK(Etc2, R8G8B8A8_SRGB)
+    153 EAC_R11_UNORM_BLOCK(EacR, R16_UNORM)  154 EAC_R11_SNORM_BLOCK(EacR, R16_SNORM)
+    155 EAC_R11G11_UNORM_BLOCK(EacRg, R16G16_UNORM)  156 EAC_R11G11_SNORM_BLOCK(EacRg, R16G16_SNORM)
+    157 ASTC_4x4_UNORM_BLOCK(Astc(4, 4), R8G8B8A8_UNORM)  158 ASTC_4x4_SRGB_BLOCK(Astc(4, 4), R8G8B8A8_SRGB)
+    159 ASTC_5x4_UNORM_BLOCK(Astc(5, 4), R8G8B8A8_UNORM)  160 ASTC_5x4_SRGB_BLOCK(Astc(5, 4), R8G8B8A8_SRGB)
+    161 ASTC_5x5_UNORM_BLOCK(Astc(5, 5), R8G8B8A8_UNORM)  162 ASTC_5x5_SRGB_BLOCK(Astc(5, 5), R8G8B8A8_SRGB)
+    163 ASTC_6x5_UNORM_BLOCK(Astc(6, 5), R8G8B8A8_UNORM)  164 ASTC_6x5_SRGB_BLOCK(Astc(6, 5), R8G8B8A8_SRGB)
+    165 ASTC_6x6_UNORM_BLOCK(Astc(6, 6), R8G8B8A8_UNORM)  166 ASTC_6x6_SRGB_BLOCK(Astc(6, 6), R8G8B8A8_SRGB)
+    167 ASTC_8x5_UNORM_BLOCK(Astc(8, 5), R8G8B8A8_UNORM)  168 ASTC_8x5_SRGB_BLOCK(Astc(8, 5), R8G8B8A8_SRGB)
+    169 ASTC_8x6_UNORM_BLOCK(Astc(8, 6), R8G8B8A8_UNORM)  170 ASTC_8x6_SRGB_BLOCK(Astc(8, 6), R8G8B8A8_SRGB)
+    171 ASTC_8x8_UNORM_BLOCK(Astc(8, 8), R8G8B8A8_UNORM)  172 ASTC_8x8_SRGB_BLOCK(Astc(8, 8), R8G8B8A8_SRGB)
+    173 ASTC_10x5_UNORM_BLOCK(Astc(10, 5), R8G8B8A8_UNORM)  174 ASTC_10x5_SRGB_BLOCK(Astc(10, 5), R8G8B8A8_SRGB)
+    175 ASTC_10x6_UNORM_BLOCK(Astc(10, 6), R8G8B8A8_UNORM)  176 ASTC_10x6_SRGB_BLOCK(Astc(10, 6), R8G8B8A8_SRGB)
+    177 ASTC_10x8_UNORM_BLOCK(Astc(10, 8), R8G8B8A8_UNORM)  178 ASTC_10x8_SRGB_BLOCK(Astc(10, 8), R8G8B8A8_SRGB)
+    179 ASTC_10x10_UNORM_BLOCK(Astc(10, 10), R8G8B8A8_UNORM)  180 ASTC_10x10_SRGB_BLOCK(Astc(10, 10), R8G8B8A8_SRGB)
+    181 ASTC_12x10_UNORM_BLOCK(Astc(12, 10), R8G8B8A8_UNORM)  182 ASTC_12x10_SRGB_BLOCK(Astc(12, 10), R8G8B8A8_SRGB)
+    183 ASTC_12x12_UNORM_BLOCK(Astc(12, 12), R8G8B8A8_UNORM)  184 ASTC_12x12_SRGB_BLOCK(Astc(12, 12), R8G8B8A8_SRGB)
     1000340000 A4R4G4B4_UNORM_PACK16
     1000340001 A4B4G4R4_UNORM_PACK16
     1000470000 A1B5G5R5_UNORM_PACK16
