@@ -55,9 +55,9 @@ impl Script {
     }
 }
 
-/// Reads a text file, without its byte order mark and with Unix line ends.
+/// Reads UTF-8, or UTF-16 with a byte order mark, and gives it Unix line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(clean(&String::from_utf8_lossy(&read(path)?)))
+    Ok(clean(&encoding_rs::UTF_8.decode(&read(path)?).0))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
