@@ -75,6 +75,15 @@ pub struct Viewport {
     pub max_depth: f32,
 }
 
+impl Viewport {
+    /// The pixels whose centres it covers.
+    pub(crate) fn pixels(&self) -> Rect {
+        let pixel = |edge: f32| (edge - 0.5).ceil() as i32;
+        let (top, bottom) = (pixel(self.y), pixel(self.y + self.height));
+        Rect { min: [pixel(self.x), top.min(bottom)], max: [pixel(self.x + self.width), top.max(bottom)] }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct StencilValues {

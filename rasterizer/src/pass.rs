@@ -9,6 +9,8 @@ pub struct Pass {
     /// Nothing outside is read or written. It lies within every surface.
     pub area: Rect,
     pub samples: u32,
+    /// What shaders read as `ViewIndex`.
+    pub view: u32,
     pub colors: [Option<Attachment>; MAX_COLOR_ATTACHMENTS],
     pub depth: Option<Attachment>,
     pub stencil: Option<Attachment>,

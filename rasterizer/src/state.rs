@@ -1,5 +1,6 @@
 //! The fixed-function state that kernels are compiled for. What may change between draws is in [`crate::Dynamic`].
 
+use softlane_shader::{Slot, Varying};
 use softlane_texel::{CompareOp, Format};
 
 pub const MAX_COLOR_ATTACHMENTS: usize = 8;
@@ -98,6 +99,19 @@ pub struct PipelineState {
     pub logic_op: Option<LogicOp>,
 }
 
+impl PipelineState {
+    /// The targets that a fragment shader with these outputs changes, each with its number.
+    pub(crate) fn written_colors(&self, outputs: &[Varying]) -> impl Iterator<Item = (usize, ColorTarget)> {
+        let has_output = |index| {
+            outputs.iter().any(|output| matches!(output.slot, Slot::Location { location, .. } if location == index))
+        };
+        let targets = self.colors.iter().enumerate().filter_map(|(index, target)| Some((index, (*target)?)));
+        targets.filter(move |(index, target)| {
+            has_output(*index as u32) && target.format.channel_bits(target.write_mask) != [0; 4]
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VertexAttribute {
     pub location: u32,
@@ -130,7 +144,7 @@ pub struct StencilTest {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Multisample {
-    /// One or four, at Vulkan's standard locations.
+    /// One, two or four, at Vulkan's standard locations.
     pub samples: u32,
     pub mask: u32,
     /// Runs the fragment shader for each sample, even if it does not ask for that itself.

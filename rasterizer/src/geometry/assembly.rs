@@ -1,0 +1,164 @@
+//! From a draw's elements to the vertices that need shading and the primitives that join them.
+
+use std::ops::Range;
+
+use super::Piece;
+use crate::stock::{MAX_LANES, Stock};
+use crate::{Draw, Indices, PipelineState, Topology};
+
+/// The entries of the direct-mapped cache of shaded vertices.
+const CACHE_SIZE: usize = 4096;
+
+/// Primitive `n` of a strip lies within the `span` elements from `n * step`.
+#[derive(Clone, Copy)]
+pub struct Window {
+    span: u32,
+    step: u32,
+    pub corners: usize,
+}
+
+impl Window {
+    pub fn count(self, elements: u32) -> u32 {
+        elements.checked_sub(self.span).map_or(0, |spare| spare / self.step + 1)
+    }
+}
+
+impl PipelineState {
+    pub(super) fn window(&self) -> Window {
+        let (span, step, corners) = match self.topology {
+            Topology::PointList => (1, 1, 1),
+            Topology::LineList => (2, 2, 2),
+            Topology::LineStrip => (2, 1, 2),
+            Topology::LineListWithAdjacency => (4, 4, 2),
+            Topology::LineStripWithAdjacency => (4, 1, 2),
+            Topology::TriangleList => (3, 3, 3),
+            Topology::TriangleStrip | Topology::TriangleFan => (3, 1, 3),
+            Topology::TriangleListWithAdjacency => (6, 6, 3),
+            Topology::TriangleStripWithAdjacency => (6, 2, 3),
+            Topology::PatchList => (self.patch_size, self.patch_size, self.patch_size as usize),
+        };
+        Window { span, step, corners }
+    }
+}
+
+impl Draw<'_> {
+    /// The first restart index from element `start` on, or else the end of the draw.
+    pub(super) fn strip_end(&self, start: u32) -> u32 {
+        let Some(indices) = self.indices.filter(|_| self.pipeline.state.primitive_restart) else { return self.count };
+        let bytes = indices.slice(self.first, start..self.count);
+        let found = match indices.size {
+            1 => bytes.iter().position(|&index| index == 0xff),
+            2 => bytes.as_chunks().0.iter().position(|&index| index == [0xff; 2]),
+            _ => bytes.as_chunks().0.iter().position(|&index| index == [0xff; 4]),
+        };
+        found.map_or(self.count, |offset| start + offset as u32)
+    }
+}
+
+impl Indices<'_> {
+    /// The bytes of a draw's elements, as far as there are any.
+    fn slice(&self, first: u32, elements: Range<u32>) -> &[u8] {
+        let byte = |element| ((first as usize + element as usize) * self.size as usize).min(self.bytes.len());
+        &self.bytes[byte(elements.start)..byte(elements.end)]
+    }
+
+    fn append_to(&self, first: u32, elements: Range<u32>, out: &mut Vec<u32>) {
+        let (bytes, end) = (self.slice(first, elements.clone()), out.len() + elements.len());
+        match self.size {
+            1 => out.extend(bytes.iter().map(|&index| u32::from(index))),
+            2 => out.extend(bytes.as_chunks().0.iter().map(|&index| u32::from(u16::from_le_bytes(index)))),
+            _ => out.extend(bytes.as_chunks().0.iter().map(|&index| u32::from_le_bytes(index))),
+        }
+        out.resize(end, 0);
+    }
+}
+
+/// The pieces of one draw within a job.
+pub struct Assembly {
+    /// For each vertex to shade, its `VertexIndex` and its `InstanceIndex`.
+    pub vertices: Stock<u32>,
+    pub instances: Vec<u32>,
+    /// For each primitive, places in `vertices`, the provoking one first.
+    pub corners: Vec<u32>,
+    pub ids: Vec<u32>,
+    /// For each element of the current piece, its place in `vertices`.
+    elements: Vec<u32>,
+    /// Places in `vertices`, which may be stale.
+    cache: Box<[u32; CACHE_SIZE]>,
+}
+
+impl Default for Assembly {
+    fn default() -> Self {
+        let (instances, corners, ids, elements) = Default::default();
+        Self { vertices: Stock::default(), instances, corners, ids, elements, cache: Box::new([0; CACHE_SIZE]) }
+    }
+}
+
+impl Assembly {
+    pub fn assemble(&mut self, draw: &Draw, pieces: &[Piece]) {
+        self.vertices.clear();
+        self.instances.clear();
+        self.corners.clear();
+        self.ids.clear();
+        pieces.iter().for_each(|piece| self.add(draw, piece));
+        let (&last_vertex, &last_instance) =
+            self.vertices.last().zip(self.instances.last()).expect("no piece is empty");
+        self.vertices.spare(MAX_LANES)[..MAX_LANES].fill(last_vertex);
+        self.instances.extend([last_instance; MAX_LANES]);
+    }
+
+    fn add(&mut self, draw: &Draw, piece: &Piece) {
+        let (topology, window) = (draw.pipeline.state.topology, draw.pipeline.state.window());
+        let Range { start, end } = piece.primitives;
+        self.elements.clear();
+        self.read(draw, piece.strip + start * window.step..piece.strip + (end - 1) * window.step + window.span);
+        if topology == Topology::TriangleFan {
+            // The element that the first triangle skips makes way for the hub.
+            self.read(draw, piece.strip..piece.strip + 1);
+            self.elements.swap_remove(0);
+        }
+        self.find_vertices(draw);
+        self.instances.resize(self.vertices.len(), draw.first_instance.wrapping_add(piece.instance));
+        self.ids.extend(piece.first_id + start..piece.first_id + end);
+
+        let (corners, hub) = (&mut self.corners, self.elements[0]);
+        if window.step as usize == window.corners {
+            return corners.extend(&self.elements);
+        }
+        for (number, it) in (start..).zip(self.elements.windows(window.span as usize).step_by(window.step as usize)) {
+            let odd = number as usize % 2;
+            match topology {
+                Topology::TriangleStrip => corners.extend([it[0], it[1 + odd], it[2 - odd]]),
+                Topology::TriangleFan => corners.extend([it[1], it[2], hub]),
+                Topology::TriangleListWithAdjacency => corners.extend([it[0], it[2], it[4]]),
+                Topology::TriangleStripWithAdjacency => corners.extend([it[0], it[2 + 2 * odd], it[4 - 2 * odd]]),
+                Topology::LineListWithAdjacency | Topology::LineStripWithAdjacency => corners.extend([it[1], it[2]]),
+                _ => corners.extend(it),
+            }
+        }
+    }
+
+    fn read(&mut self, draw: &Draw, elements: Range<u32>) {
+        match draw.indices {
+            Some(indices) => indices.append_to(draw.first, elements, &mut self.elements),
+            None => self.elements.extend(elements.map(|element| draw.first.wrapping_add(element))),
+        }
+    }
+
+    /// Turns `elements` from indices into places in `vertices`, adding those that this piece has not met lately.
+    fn find_vertices(&mut self, draw: &Draw) {
+        let (first, vertex_offset) = (self.vertices.len() as u32, draw.indices.map_or(0, |it| it.vertex_offset));
+        let (new, mut count) = (self.vertices.spare(self.elements.len()), 0_u32);
+        for element in &mut self.elements {
+            let index = element.wrapping_add_signed(vertex_offset);
+            let cached = &mut self.cache[index as usize % CACHE_SIZE];
+            // Hits and misses alternate unpredictably, so nothing here branches. A miss finds its own entry.
+            new[count as usize] = index;
+            let candidate = (*cached).min(count);
+            let place = std::hint::select_unpredictable(new[candidate as usize] == index, candidate, count);
+            (*cached, *element) = (place, first + place);
+            count += u32::from(place == count);
+        }
+        self.vertices.keep(count as usize);
+    }
+}

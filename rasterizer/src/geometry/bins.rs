@@ -1,0 +1,107 @@
+//! Sorts a job's triangles by the tiles that they touch, keeping their order within each.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::IVec2;
+
+use crate::Rect;
+use crate::samples::PIXEL;
+use crate::stock::Stock;
+use crate::tile::{Grid, TILE_SIZE};
+
+/// One triangle in one tile.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Entry {
+    /// In bytes.
+    pub triangle: u32,
+    /// The first and the last pixel of the tile that it may draw.
+    pub bounds: [[u8; 2]; 2],
+    pub draw: u32,
+}
+
+/// The entries of one job in one tile.
+#[derive(Clone, Debug)]
+pub struct Bin {
+    pub tile: u32,
+    pub entries: Range<u32>,
+}
+
+#[derive(Default)]
+pub struct Binner {
+    grid: Grid,
+    unsorted: Vec<(u32, Entry)>,
+    /// For each tile. All zero between jobs.
+    counts: Vec<u32>,
+}
+
+impl Binner {
+    pub fn begin(&mut self, grid: Grid) {
+        self.grid = grid;
+        self.unsorted.clear();
+        self.counts.resize(grid.len(), 0);
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, triangle: u32, draw: u32, corners: [IVec2; 3], bounds: Rect) {
+        let (first, last) = (IVec2::from(bounds.min), IVec2::from(bounds.max) - 1);
+        if Grid::tile_of(first) == Grid::tile_of(last) {
+            self.push(triangle, draw, first, last);
+        } else {
+            self.add_large(triangle, draw, corners, first, last);
+        }
+    }
+
+    fn add_large(&mut self, triangle: u32, draw: u32, corners: [IVec2; 3], first: IVec2, last: IVec2) {
+        let (first_tile, last_tile) = (Grid::tile_of(first), Grid::tile_of(last));
+        for y in first_tile.y..=last_tile.y {
+            for x in first_tile.x..=last_tile.x {
+                let origin = IVec2::new(x, y) * TILE_SIZE;
+                let (first, last) = (first.max(origin), last.min(origin + TILE_SIZE - 1));
+                if touches(corners, first * PIXEL, (last + 1) * PIXEL) {
+                    self.push(triangle, draw, first, last);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, triangle: u32, draw: u32, first: IVec2, last: IVec2) {
+        let bounds = [first, last].map(|pixel| (pixel & (TILE_SIZE - 1)).as_u8vec2().into());
+        self.unsorted.push((self.grid.number(Grid::tile_of(first)), Entry { triangle, bounds, draw }));
+    }
+
+    /// A counting sort that visits only the tiles in use.
+    pub fn finish(&mut self, entries: &mut Stock<Entry>, bins: &mut Vec<Bin>) {
+        for &(tile, _) in &self.unsorted {
+            if self.counts[tile as usize] == 0 {
+                bins.push(Bin { tile, entries: 0..0 });
+            }
+            self.counts[tile as usize] += 1;
+        }
+        let mut end = 0;
+        for bin in bins.iter_mut() {
+            let count = std::mem::replace(&mut self.counts[bin.tile as usize], end);
+            bin.entries = end..end + count;
+            end += count;
+        }
+        entries.append(self.unsorted.len(), 1);
+        let entries = &mut entries[..];
+        for &(tile, entry) in &self.unsorted {
+            let next = &mut self.counts[tile as usize];
+            entries[*next as usize] = entry;
+            *next += 1;
+        }
+        bins.iter().for_each(|bin| self.counts[bin.tile as usize] = 0);
+    }
+}
+
+/// False if one edge of the clockwise triangle has the whole box outside it.
+fn touches(corners: [IVec2; 3], min: IVec2, max: IVec2) -> bool {
+    (0..3).all(|from| {
+        let inward = (corners[(from + 1) % 3] - corners[from]).perp();
+        let innermost = IVec2::select(inward.cmpgt(IVec2::ZERO), max, min);
+        inward.as_i64vec2().dot((innermost - corners[from]).as_i64vec2()) >= 0
+    })
+}

@@ -1,0 +1,133 @@
+//! The fragment kernel: shades a list of quads, which may come from many triangles of one draw.
+
+mod inputs;
+
+use std::mem::offset_of;
+
+use bytemuck::{Pod, Zeroable};
+use softlane_ir::{Address, Builder, Function, Type, Value};
+use softlane_shader::{Bindings, BuiltIn, Effects, Outputs, Shader, Slot};
+
+use self::inputs::{FragmentInputs, Place};
+use super::depth_stencil::Tests;
+use super::pixels::Pixels;
+use super::{Param, blend};
+use crate::pipeline::{Plan, Record};
+use crate::tile::{Attachments, Planes};
+use crate::{Error, PipelineState};
+
+#[derive(Debug)]
+#[repr(C)]
+pub struct FragmentJob {
+    pub quads: u64,
+    pub triangles: u64,
+    pub varyings: u64,
+    /// The tile's first pixel.
+    pub origin: [i32; 2],
+    /// Enough for whole batches.
+    pub quad_count: u32,
+    pub view: u32,
+    /// A result, if the plan counts late: how many samples passed.
+    pub passed: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub struct Quad {
+    /// In bytes.
+    pub triangle: u32,
+    /// Four bits for each sample.
+    pub mask: u16,
+    /// The quad's number in the tile.
+    pub index: u16,
+}
+
+pub fn fragment(
+    builder: Builder,
+    state: &PipelineState,
+    plan: &Plan,
+    shader: &Shader,
+    bindings: &dyn Bindings,
+    varyings: &Record,
+) -> Result<Function, Error> {
+    let (b, samples) = (&builder, state.multisample.samples);
+    let is_per_sample = state.multisample.sample_shading || shader.effects().contains(Effects::SAMPLE_RATE);
+    let (mut result, passed) = (Ok(()), b.var(b.value(0)));
+    b.for_range(0, Param::Job.field(b, Type::I32, offset_of!(FragmentJob, quad_count)), b.lanes() / 4, |first| {
+        let place = Place::load(b, first, samples);
+        let mut shade = |sample: Option<Value>| {
+            let inputs = FragmentInputs::new(b, shader, varyings, place, sample);
+            result = shader.emit(b, bindings, &inputs).map(|outputs| {
+                let merger = Merger { state, plan, shader, inputs: &inputs, outputs, pixels: place.pixels(b) };
+                for sample in inputs.samples(b) {
+                    let count = b.narrow(b.count_ones(b.ballot(merger.merge(b, sample))));
+                    b.set(passed, b.add(b.get(passed), count));
+                }
+            });
+        };
+        if is_per_sample && samples > 1 {
+            b.for_range(0, samples, 1, |sample| b.if_then(b.any(place.covers(b, sample)), || shade(Some(sample))));
+        } else {
+            shade(None);
+        }
+    });
+    result?;
+    if plan.counts_late {
+        b.store(Address::new(Param::Job.value(b)).plus(offset_of!(FragmentJob, passed) as i32), b.get(passed));
+    }
+    Ok(builder.finish())
+}
+
+/// Everything after the shader.
+struct Merger<'a> {
+    state: &'a PipelineState,
+    plan: &'a Plan,
+    shader: &'a Shader,
+    inputs: &'a FragmentInputs<'a>,
+    outputs: Outputs,
+    pixels: Pixels,
+}
+
+impl Merger<'_> {
+    /// Writes one sample of each lane, and gives the lanes where it survived.
+    fn merge(&self, b: &Builder, sample: Value) -> Value {
+        let (state, samples) = (self.state, self.state.multisample.samples);
+        let mut alive = self.kept(b, sample);
+        if let Some(late) = self.plan.late {
+            let written = self.outputs.get(Slot::BuiltIn(BuiltIn::FragDepth, 0)).map(|it| b.bitcast(it, Type::F32));
+            let depth = written.unwrap_or_else(|| self.inputs.depth(b, sample));
+            let (pixels, is_front) = (self.pixels, self.inputs.is_front(b));
+            let tests = Tests { state: late, depth_clamp: state.depth_clamp, samples, pixels, is_front };
+            alive = tests.run(b, sample, depth, alive);
+        }
+        for (index, target) in state.written_colors(self.shader.outputs()) {
+            let mut sources = [index, index + 1].map(|location| self.color(b, location as u32));
+            if state.multisample.alpha_to_one && !target.format.is_integer() {
+                sources.iter_mut().for_each(|source| source[3] = b.value(1.0));
+            }
+            let planes = Planes::new(Attachments::color(index), samples);
+            let old = self.pixels.load(b, planes, target.format.words(), sample);
+            let new = blend::merge(b, target, state.logic_op, sources, &old);
+            self.pixels.replace(b, planes, sample, alive, &old, &new);
+        }
+        alive
+    }
+
+    /// The lanes that cover the sample, less those where the shader has dropped it.
+    fn kept(&self, b: &Builder, sample: Value) -> Value {
+        let mut alive = b.and(self.inputs.covers(b, sample), b.not(self.outputs.discarded));
+        if let Some(mask) = self.outputs.get(Slot::BuiltIn(BuiltIn::SampleMask, 0)) {
+            alive = b.and(alive, b.ne(b.and(mask, b.shl(1, sample)), 0));
+        }
+        let alpha = self.outputs.get(Slot::Location { location: 0, component: 3 });
+        if let Some(alpha) = alpha.filter(|_| self.state.multisample.alpha_to_coverage) {
+            let threshold = b.div(b.add(b.to_float(sample), 0.5), self.state.multisample.samples as f32);
+            alive = b.and(alive, b.gt(b.bitcast(alpha, Type::F32), threshold));
+        }
+        alive
+    }
+
+    fn color(&self, b: &Builder, location: u32) -> [Value; 4] {
+        [0, 1, 2, 3].map(|component| self.outputs.get(Slot::Location { location, component }).unwrap_or(b.value(0)))
+    }
+}

@@ -1,0 +1,34 @@
+//! Working memory that outlives a pass, and threads that borrow it.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic on another thread has lost the device already; what the lock guards stays usable.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[derive(Default)]
+pub struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T: Default + Send> Pool<T> {
+    pub fn take(&self) -> T {
+        lock(&self.0).pop().unwrap_or_default()
+    }
+
+    pub fn give(&self, items: impl IntoIterator<Item = T>) {
+        lock(&self.0).extend(items);
+    }
+
+    /// Runs `work` on this thread and on others of the current thread pool, `most` in all, each with an item.
+    pub fn share(&self, most: usize, work: impl Fn(&mut T) + Sync) {
+        let run = || {
+            let mut item = self.take();
+            work(&mut item);
+            self.give([item]);
+        };
+        rayon::in_place_scope(|scope| {
+            (1..most.min(rayon::current_num_threads())).for_each(|_| scope.spawn(|_| run()));
+            run();
+        });
+    }
+}

@@ -1,0 +1,116 @@
+//! One pass: geometry and tiles in turn, a segment of bounded size at a time.
+
+use std::hash::Hash;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+
+use rustc_hash::FxHashMap;
+use softlane_ir::Function;
+use softlane_jit::{Jit, Kernel};
+use softlane_shader::Bindings;
+use softlane_texel::Format;
+
+use crate::geometry::{Chunk, GeometryWorker, Jobs};
+use crate::kernels::{self, CoverageState};
+use crate::pool::{Pool, lock};
+use crate::tile::{Grid, Segment, Target, TileWorker};
+use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages};
+
+/// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles it touches.
+const SEGMENT_BYTES: usize = 16 << 20;
+
+/// Compiles pipelines and renders passes, on the current thread pool. Many threads may use it at once.
+pub struct Rasterizer {
+    jit: Arc<Jit>,
+    coverage_kernels: SharedKernels<CoverageState>,
+    resolve_kernels: SharedKernels<(Format, u32)>,
+    geometry_workers: Pool<GeometryWorker>,
+    tile_workers: Pool<TileWorker>,
+    chunks: Pool<Chunk>,
+}
+
+impl Rasterizer {
+    pub fn new(jit: Arc<Jit>) -> Self {
+        Self {
+            jit,
+            coverage_kernels: SharedKernels(Mutex::default()),
+            resolve_kernels: SharedKernels(Mutex::default()),
+            geometry_workers: Pool::default(),
+            tile_workers: Pool::default(),
+            chunks: Pool::default(),
+        }
+    }
+
+    pub fn compile(&self, state: &PipelineState, stages: &Stages, bindings: &dyn Bindings) -> Result<Pipeline, Error> {
+        let coverage = |state| self.coverage_kernels.get(&self.jit, state, kernels::coverage);
+        Pipeline::compile(&self.jit, state, stages, bindings, coverage)
+    }
+
+    /// Renders one layer of one subpass.
+    ///
+    /// # Safety
+    /// The surfaces, the vertex buffers and whatever the pipelines' `Bindings` find from each root must be valid, and
+    /// nothing else may use the surfaces' render area meanwhile. Each pipeline must have the pass's sample count.
+    pub unsafe fn render(&self, pass: &Pass, draws: &[Draw]) -> Result<(), Error> {
+        let resolver =
+            |format| self.resolve_kernels.get(&self.jit, (format, pass.samples), |(f, n)| kernels::resolve(f, n));
+        let targets = Target::all(pass, draws, resolver)?;
+        let grid = Grid::new(pass.area);
+        let mut jobs = Jobs::new(draws, grid.len());
+        let mut is_begun = vec![false; grid.len()];
+        loop {
+            // SAFETY: the caller vouches for the draws.
+            let chunks = unsafe { self.run_geometry(&mut jobs, pass, draws, grid) };
+            let segment = Segment::new(pass, draws, &targets, grid, &chunks, jobs.is_empty());
+            let tiles = segment.tiles(&mut is_begun);
+            let next = AtomicUsize::new(0);
+            self.tile_workers.share(tiles.len(), |worker| {
+                while let Some(tile) = tiles.get(next.fetch_add(1, Ordering::Relaxed)) {
+                    // SAFETY: the caller vouches for the pass and the draws, and each tile comes up once.
+                    unsafe { worker.render(&segment, tile) };
+                }
+            });
+            self.chunks.give(chunks);
+            if jobs.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Runs jobs until a segment is full, and gives their results in order.
+    unsafe fn run_geometry(&self, jobs: &mut Jobs, pass: &Pass, draws: &[Draw], grid: Grid) -> Vec<Chunk> {
+        let threads = if jobs.is_small() { 1 } else { usize::MAX };
+        let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
+        self.geometry_workers.share(threads, |worker| {
+            let mut pieces = Vec::new();
+            while bytes.load(Ordering::Relaxed) < SEGMENT_BYTES {
+                let Some(number) = lock(&jobs).next(&mut pieces) else { break };
+                let mut chunk = self.chunks.take();
+                // SAFETY: as for `render`.
+                unsafe { worker.run(&pieces, pass, draws, grid, &mut chunk) };
+                if chunk.is_empty() {
+                    self.chunks.give([chunk]);
+                } else {
+                    bytes.fetch_add(chunk.bytes(), Ordering::Relaxed);
+                    lock(&chunks).push((number, chunk));
+                }
+            }
+        });
+        let mut chunks = std::mem::take(&mut *lock(&chunks));
+        chunks.sort_unstable_by_key(|(number, _)| *number);
+        chunks.into_iter().map(|(_, chunk)| chunk).collect()
+    }
+}
+
+/// Kernels that depend on a little fixed-function state and on no shader.
+struct SharedKernels<K>(Mutex<FxHashMap<K, Arc<Kernel>>>);
+
+impl<K: Copy + Eq + Hash> SharedKernels<K> {
+    fn get(&self, jit: &Jit, key: K, build: impl FnOnce(K) -> Function) -> Result<Arc<Kernel>, Error> {
+        if let Some(kernel) = lock(&self.0).get(&key) {
+            return Ok(kernel.clone());
+        }
+        let kernel = Arc::new(jit.compile(build(key))?);
+        Ok(lock(&self.0).entry(key).or_insert(kernel).clone())
+    }
+}

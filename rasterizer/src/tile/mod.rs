@@ -1,0 +1,179 @@
+//! The second half of a pass: one thread covers, shades and stores one tile at a time.
+//!
+//! Coverage and the early tests run ahead of shading. So when shading catches up, it knows which samples a later
+//! opaque triangle will overwrite, and leaves those out.
+
+mod layout;
+mod memory;
+mod quads;
+mod segment;
+mod target;
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+
+use softlane_jit::{Kernel, Scratch};
+
+use layout::TILE_BLOCKS;
+pub use layout::{
+    Attachments, BLOCK_PIXELS, BLOCK_SIZE, Grid, PLANE_BYTES, Planes, TILE_PIXELS, TILE_SIZE, pixel_in_block,
+};
+use memory::TileMemory;
+use quads::Packer;
+pub use segment::Segment;
+use segment::Tile;
+pub use target::Target;
+
+use crate::Draw;
+use crate::geometry::{Chunk, Entry};
+use crate::kernels::{Block, CoverageJob, FragmentJob};
+use crate::stock::Stock;
+
+/// Shading catches up once this many blocks wait.
+const MAX_BLOCKS: usize = 8192;
+
+/// One thread's memory for rendering tiles.
+#[derive(Default)]
+pub struct TileWorker {
+    scratch: Scratch,
+    memory: TileMemory,
+    blocks: Stock<Block>,
+    packer: Packer,
+}
+
+impl TileWorker {
+    /// # Safety
+    /// As for [`crate::Rasterizer::render`], and no other thread may have this tile.
+    pub unsafe fn render(&mut self, segment: &Segment, tile: &Tile) {
+        self.memory.reserve(segment.pass.samples);
+        self.blocks.clear();
+        let mut painter = Painter { worker: self, segment, tile, waiting: Vec::new(), has_colors: false };
+        painter.begin(Attachments::DEPTH | Attachments::STENCIL);
+        segment.runs(tile).for_each(|(chunk, draw, entries)| painter.cover(chunk, draw, entries));
+        painter.shade();
+        for target in segment.targets {
+            // SAFETY: the caller's promise.
+            unsafe { target.end(&mut self.memory, &mut self.scratch, tile.visit) };
+        }
+    }
+}
+
+/// The work on one tile. Only [`TileWorker::render`] makes one, so its caller's promises hold throughout.
+struct Painter<'a> {
+    worker: &'a mut TileWorker,
+    segment: &'a Segment<'a>,
+    tile: &'a Tile,
+    waiting: Vec<Run<'a>>,
+    /// Colours are loaded when shading first needs them.
+    has_colors: bool,
+}
+
+/// Blocks of one chunk and one draw that wait to be shaded.
+struct Run<'a> {
+    chunk: &'a Chunk,
+    draw: &'a Draw<'a>,
+    blocks: Range<usize>,
+}
+
+impl<'a> Painter<'a> {
+    fn begin(&mut self, attachments: Attachments) {
+        for target in self.segment.targets.iter().filter(|target| attachments.contains(target.id)) {
+            // SAFETY: see `Painter`.
+            unsafe { target.begin(&mut self.worker.memory, self.tile.visit) };
+        }
+    }
+
+    fn cover(&mut self, chunk: &'a Chunk, draw: &'a Draw, mut entries: &[Entry]) {
+        let plan = &draw.pipeline.plan;
+        if plan.sees_batch {
+            self.shade();
+        }
+        while !entries.is_empty() {
+            let TileWorker { blocks, memory, scratch, .. } = self.worker;
+            let (start, room) = (blocks.len(), MAX_BLOCKS - blocks.len());
+            let new = blocks.spare(room + TILE_BLOCKS);
+            let mut job = CoverageJob {
+                entries: entries.as_ptr() as u64,
+                triangles: chunk.triangles.as_ptr() as u64,
+                blocks: new.as_mut_ptr() as u64,
+                origin: self.tile.origin,
+                entry_count: entries.len() as u32,
+                block_limit: room as u32,
+                entries_done: 0,
+                block_count: 0,
+            };
+            // SAFETY: the entries lie in this tile and name triangles of this chunk, and `new` has room for the
+            // entry that passes the limit.
+            unsafe { call(&draw.pipeline.coverage, draw, &mut job, memory, scratch) };
+            entries = &entries[job.entries_done as usize..];
+            let new = &new[..job.block_count as usize];
+            if let Some(counter) = draw.occlusion.filter(|_| !plan.counts_late) {
+                counter.fetch_add(new.iter().map(|block| u64::from(block.mask.count_ones())).sum(), Ordering::Relaxed);
+            }
+            if plan.shades && !new.is_empty() {
+                blocks.keep(job.block_count as usize);
+                self.waiting.push(Run { chunk, draw, blocks: start..blocks.len() });
+                if plan.late.is_some() || blocks.len() >= MAX_BLOCKS {
+                    self.shade();
+                }
+            }
+        }
+    }
+
+    /// Drops the waiting samples that will be overwritten, and tells whether every sample of the tile will be.
+    fn hide(&mut self) -> bool {
+        let mut hidden = [0_u64; TILE_BLOCKS];
+        for Run { draw, blocks, .. } in self.waiting.iter().rev() {
+            let plan = &draw.pipeline.plan;
+            let all_if = |condition| if condition { u64::MAX } else { 0 };
+            let may_be_hidden = all_if(plan.may_be_hidden && !(plan.counts_late && draw.occlusion.is_some()));
+            let hides = all_if(plan.overwritten.contains(self.segment.colors));
+            for block in self.worker.blocks[blocks.clone()].iter_mut().rev() {
+                let hidden = &mut hidden[block.index as usize % TILE_BLOCKS];
+                block.mask &= !(*hidden & may_be_hidden);
+                *hidden |= block.mask & hides;
+            }
+        }
+        let whole = u64::MAX >> (64 - self.segment.pass.samples as usize * BLOCK_PIXELS);
+        hidden.iter().fold(whole, |all, mask| all & mask) == whole
+    }
+
+    fn shade(&mut self) {
+        let is_all_overwritten = !self.waiting.is_empty() && self.hide();
+        if !std::mem::replace(&mut self.has_colors, true) && !is_all_overwritten {
+            self.begin(Attachments::COLORS);
+        }
+        let TileWorker { blocks, packer, memory, scratch } = self.worker;
+        for Run { chunk, draw, blocks: range } in self.waiting.drain(..) {
+            let (plan, fragment) = (&draw.pipeline.plan, draw.pipeline.fragment.as_ref().expect("the plan shades"));
+            let quads = packer.pack(&blocks[range], fragment.quads_per_batch, plan.reads_tile);
+            if quads.is_empty() {
+                continue;
+            }
+            let mut job = FragmentJob {
+                quads: quads.as_ptr() as u64,
+                triangles: chunk.triangles.as_ptr() as u64,
+                varyings: chunk.varyings.address(),
+                origin: self.tile.origin,
+                quad_count: quads.len() as u32,
+                view: self.segment.pass.view,
+                passed: 0,
+            };
+            // SAFETY: the quads fill whole batches, lie in this tile and name triangles of this chunk.
+            unsafe { call(&fragment.kernel, draw, &mut job, memory, scratch) };
+            if let Some(counter) = draw.occlusion {
+                counter.fetch_add(job.passed.into(), Ordering::Relaxed);
+            }
+        }
+        blocks.clear();
+    }
+}
+
+/// # Safety
+/// `job` must be valid for the kernel, the draw's root for its shader, and `memory` reserved for its sample count.
+unsafe fn call<Job>(kernel: &Kernel, draw: &Draw, job: &mut Job, memory: &mut TileMemory, scratch: &mut Scratch) {
+    let params =
+        [draw.root, std::ptr::from_mut(job) as u64, std::ptr::from_ref(draw.dynamic) as u64, memory.address(0)];
+    // SAFETY: the caller's promise.
+    unsafe { kernel.call(params, scratch) };
+}
