@@ -1,10 +1,11 @@
 //! Between memory, a texel's words, and its channels.
 //!
-//! A texel is one to four `I32` words, zero-extended if it is narrower; decoding ignores the spare bits. Channels are in the order red, green, blue,
-//! alpha, and of [`Format::channel_type`]. The format must have one aspect, and no 64-bit channels.
+//! A texel is one to four `I32` words, zero-extended if it is narrower; decoding ignores the spare bits. Channels
+//! are in the order red, green, blue, alpha, and of [`Format::channel_type`]. The format must be uncompressed, with one
+//! aspect and no 64-bit channels.
 
 mod small_float;
-mod srgb;
+pub(crate) mod srgb;
 
 use smallvec::{SmallVec, smallvec};
 use softlane_ir::{Address, Builder, Conversion, Type, Value, Width, ZERO_BYTE};
@@ -45,22 +46,13 @@ fn narrow_parts(bytes: u32) -> impl Iterator<Item = (Width, i32)> {
 
 /// A texel's channels. Those that the format lacks are zero, or one for alpha.
 pub fn decode(b: &Builder, format: Format, words: &[Value]) -> [Value; 4] {
-    decode_with(b, format, words, srgb::decode)
-}
-
-/// As [`decode`], but cheaper for sRGB, and only accurate enough to give the same texel when encoded again.
-pub(crate) fn decode_for_filtering(b: &Builder, format: Format, words: &[Value]) -> [Value; 4] {
-    decode_with(b, format, words, srgb::decode_roughly)
-}
-
-fn decode_with(b: &Builder, format: Format, words: &[Value], srgb: fn(&Builder, Value) -> Value) -> [Value; 4] {
     std::array::from_fn(|index| {
         let Some(channel @ Channel { bits, .. }) = format.channels()[index] else {
             return if index == 3 { one(b, format) } else { b.zero(format.channel_type()) };
         };
         let (unsigned, signed) = (|| unsigned_field(b, words, channel), || signed_field(b, words, channel));
         match format.numeric() {
-            Numeric::Srgb if index < 3 => srgb(b, b.to_float(unsigned())),
+            Numeric::Srgb if index < 3 => srgb::decode(b, b.to_float(unsigned())),
             // With so many bits, a product with the reciprocal would not encode to the same number again.
             Numeric::Unorm if bits > 16 => b.div(b.to_float(unsigned()), largest(bits) as f32),
             Numeric::Unorm | Numeric::Srgb => b.mul(b.to_float(unsigned()), 1.0 / largest(bits) as f32),

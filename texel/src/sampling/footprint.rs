@@ -43,6 +43,7 @@ impl Sampling<'_> {
             offset: self.lookup.offset.get(axis).copied().filter(|&offset| b.as_constant(offset) != Some(0)),
             size: level.size(b, axis),
             mode: if position.face.is_some() { AddressMode::ClampToEdge } else { self.sampler.state.address[axis] },
+            fixed_point: self.is_fixed_point(reach),
         });
         let axes: SmallVec<[Axis; 3]> = axes.collect();
         let layer_start = |start, layer| b.add(start, b.mul(layer, level.slice_pitch(b)));
@@ -81,7 +82,9 @@ impl Sampling<'_> {
         let second = match span.second {
             Second::None => return smallvec![first],
             Second::NextOrStart { at_end } => b.select(at_end, 0, b.add(first, pitch)),
-            Second::NextOrNothing { at_end } => b.select(at_end, first, b.add(first, pitch)),
+            Second::NextOrNothing { at_end: same } | Second::NextOrSame { same } => {
+                b.select(same, first, b.add(first, pitch))
+            }
             Second::At(second) => b.mul(second, pitch),
         };
         smallvec![first, second]
@@ -99,12 +102,10 @@ impl Sampling<'_> {
                     }
                 })
             }
-            Second::NextOrNothing { at_end } if self.loads_pairs() => {
+            Second::NextOrNothing { .. } if self.loads_pairs() && !self.may_not_be_finite() => load_pairs(),
+            Second::NextOrNothing { at_end: same } | Second::NextOrSame { same } if self.loads_pairs() => {
                 let mut texels: Taps<Words> = load_pairs();
-                // A weight of zero does not hide what lies past the row if that reads as an infinity or a NaN.
-                if format.is_float() {
-                    texels.chunks_mut(2).for_each(|pair| pair[1] = self.select_words(at_end, &pair[0], &pair[1]));
-                }
+                texels.chunks_mut(2).for_each(|pair| pair[1] = self.select_words(same, &pair[0], &pair[1]));
                 texels
             }
             _ => {

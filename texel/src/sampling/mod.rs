@@ -1,7 +1,7 @@
 //! Sampling, by the "Image Operations" chapter of the Vulkan specification.
 //!
 //! A lookup becomes a `Position` on one layer or cube face. [`lod`] chooses the levels; on each, [`axis`] wraps the
-//! coordinates, [`footprint`] loads the texels and [`blend`] combines them.
+//! coordinates, [`footprint`] loads the texels and [`blend`] combines them, in floats or with [`fixed`].
 //!
 //! Every address is inside the image in every lane, whatever the coordinates, so no load needs a mask. Branches skip
 //! work that no lane needs, and never change a lane's result.
@@ -9,22 +9,24 @@
 mod axis;
 mod blend;
 mod cube;
+mod fixed;
 mod footprint;
 mod lod;
 
 use std::mem::offset_of;
 
 use smallvec::SmallVec;
-use softlane_ir::{Address, Builder, Type, Value, Var};
+use softlane_ir::{Address, Builder, Type, Value};
 
-use crate::{Filter, Image, SamplerDescriptor, SamplerState};
-use blend::{Blender, Color};
+use crate::{AddressMode, Filter, Image, SamplerDescriptor, SamplerState};
 use cube::Face;
 use footprint::{Reach, Taps};
 use lod::{Anisotropy, Detail};
 
 /// A value for each axis.
 type Vector = SmallVec<[Value; 3]>;
+
+type Color = [Value; 4];
 
 /// A sampler, for building code that uses it.
 #[derive(Clone, Copy, Debug)]
@@ -134,6 +136,11 @@ impl<'a> Sampling<'a> {
         self.lookup.coordinates.get(index).copied().unwrap_or_else(|| self.b.value(0.0))
     }
 
+    fn has_border(&self) -> bool {
+        let kind = self.image.state.kind;
+        !kind.is_cube() && self.sampler.state.address[..kind.axes()].contains(&AddressMode::ClampToBorder)
+    }
+
     fn position(&self) -> Position {
         let (b, kind) = (self.b, self.image.state.kind);
         let (layer_index, faces) = if kind.is_cube() { (3, 6) } else { (kind.axes(), 1) };
@@ -160,24 +167,22 @@ impl<'a> Sampling<'a> {
             (Filter::Nearest, ..) => Reach::Nearest,
             (Filter::Linear, ..) => Reach::Linear,
         };
-        let blender = Blender::new(self, reach);
-        let filter = |position: &Position| blender.finish(&self.filter_levels(&blender, position, detail.as_ref()));
-        match detail.as_ref().and_then(|detail| detail.anisotropy.as_ref()) {
+        let filter = |position: &Position| self.filter_levels(position, detail.as_ref(), reach);
+        let color = match detail.as_ref().and_then(|detail| detail.anisotropy.as_ref()) {
             Some(anisotropy) => self.average_along(anisotropy, &position, filter),
             None => filter(&position),
-        }
+        };
+        self.finish(color, reach)
     }
 
     fn gather(&self) -> Taps<Color> {
-        let blender = Blender::new(self, Reach::Gather);
-        blender.colors(&self.footprint(&self.position(), self.image.level(self.b, None, true), Reach::Gather))
+        self.colors(&self.footprint(&self.position(), self.image.level(self.b, None, true), Reach::Gather))
     }
 
-    fn filter_levels(&self, blender: &Blender, position: &Position, detail: Option<&Detail>) -> Color {
+    fn filter_levels(&self, position: &Position, detail: Option<&Detail>, reach: Reach) -> Color {
         let b = self.b;
         let uniform = detail.is_some_and(|detail| detail.uniform);
-        let filter =
-            |level| blender.filter(&self.footprint(position, self.image.level(b, level, uniform), blender.reach));
+        let filter = |level| self.filter(&self.footprint(position, self.image.level(b, level, uniform), reach), reach);
         let Some(detail) = detail.filter(|_| self.image.state.mipmapped) else { return filter(None) };
         if self.sampler.state.mipmap_filter == Filter::Nearest {
             return filter(Some(b.to_int(lod::nearest_level(b, detail.level))));
@@ -187,24 +192,23 @@ impl<'a> Sampling<'a> {
         let (level, weight) = (b.to_int(detail.level), b.sub(detail.level, b.floor(detail.level)));
         let wanted = b.gt(weight, 0.0);
         let step = b.var(b.select(if uniform { wanted } else { b.any_active(wanted) }, 1, 0));
-        let (finer, coarser) = b.repeat(|done| {
+        let coarser = [(); 4].map(|()| b.var(0.0));
+        let finer = b.repeat(|done| {
             let color = filter(Some(b.add(level, b.get(step))));
-            let coarser: SmallVec<[Var; 4]> = color.iter().map(|&part| b.declare(b.ty(part))).collect();
             b.jump_if(b.eq(b.get(step), 0), done);
-            coarser.iter().zip(&color).for_each(|(&var, &part)| b.set(var, part));
+            coarser.into_iter().zip(color).for_each(|(var, channel)| b.set(var, channel));
             b.set(step, 0);
-            (color, coarser)
+            color
         });
-        blender.mix_levels(&finer, &coarser.iter().map(|&var| b.get(var)).collect(), weight)
+        let coarser = std::array::from_fn(|index| match b.as_constant(finer[index]) {
+            Some(_) => finer[index],
+            None => b.get(coarser[index]),
+        });
+        self.mix(finer, coarser, weight, true)
     }
 
     /// The mean of evenly spaced samples along the long axis of the pixel's footprint.
-    fn average_along(
-        &self,
-        line: &Anisotropy,
-        centre: &Position,
-        filter: impl Fn(&Position) -> [Value; 4],
-    ) -> [Value; 4] {
+    fn average_along(&self, line: &Anisotropy, centre: &Position, filter: impl Fn(&Position) -> Color) -> Color {
         let b = self.b;
         let sums = [(); 4].map(|()| b.var(0.0));
         let spacing = b.div(1.0, b.add(line.samples, 1.0));

@@ -1,10 +1,11 @@
 use softlane_ir::{Builder, Type, Value};
 use softlane_texel::{
     AddressMode, Aspects, CompareOp, Filter, Format, Lod, Lookup, Numeric, Sampler, SamplerDescriptor, SamplerState,
-    ViewKind,
+    ViewKind, encode_clear,
 };
 
 use crate::harness::{Texture, address_of, is_close, layout, numbers, plain_formats, run};
+use crate::reference::channel;
 use crate::reference::sampler::Reference;
 
 const MODES: [AddressMode; 5] = [
@@ -259,5 +260,28 @@ fn anisotropy_averages_along_the_longer_gradient() {
             expected = std::array::from_fn(|channel| expected[channel] + color[channel] / count);
         }
         assert!(is_close(actual, expected, 2.0 / 255.0), "{row:?}: {actual:?}, not {expected:?}");
+    }
+}
+
+#[test]
+fn filtering_at_a_texel_centre_keeps_each_8_bit_value() {
+    let random = &mut fastrand::Rng::with_seed(7);
+    for format in [Format::R8G8B8A8_UNORM, Format::B8G8R8A8_SRGB] {
+        let state = SamplerState { mag_filter: Filter::Linear, min_filter: Filter::Linear, ..Default::default() };
+        let case = Case::random(random, format, ViewKind::D2);
+        let case = Case { state, extent: [61, 64, 1], mipmapped: false, offset: [0; 3], ..case };
+        let (texture, places) = (case.texture(), (0..61 * 64).map(|index| [index % 61, index / 61, 0]));
+        let centre = |at: [u32; 3]| std::array::from_fn(|n| (at[n % 3] as f32 + 0.5) / case.extent[n % 3] as f32);
+        let rows: Vec<Row> = places.clone().map(centre).collect();
+        for (at, actual) in places.zip(case.run(&texture, &rows)) {
+            let encoded = encode_clear(format, actual.map(|channel| (channel as f32).to_bits()));
+            let expected = texture.texel(0, at);
+            assert_eq!(channel::decode(format, u128::from_le_bytes(encoded)), expected, "{format:?} at {at:?}");
+            let is_close = |(actual, expected): (f64, f64)| match expected {
+                0.0 | 1.0 => actual == expected,
+                _ => (actual - expected).abs() < 0.002,
+            };
+            assert!(actual.into_iter().zip(expected).all(is_close), "{format:?}: {actual:?}, not {expected:?}");
+        }
     }
 }
