@@ -23,6 +23,12 @@ pub trait Bindings: Sync {
 
     fn push_constants(&self, b: &Builder) -> BufferRange;
 
+    /// The memory behind the device addresses `slot << 32 | offset`, for any uniform I32 `slot`; an unused slot has no
+    /// bytes. `None` if there are no device addresses.
+    fn addressed_memory(&self, _b: &Builder, _slot: Value) -> Option<BufferRange> {
+        None
+    }
+
     /// The address of an `ImageDescriptor`.
     fn image(&self, b: &Builder, binding: Binding, element: Value) -> Value;
 

@@ -19,9 +19,11 @@ pub enum Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// Adds the instruction at fault to the message.
+    /// Adds the instruction at fault to the message, unless it names one already.
     pub(crate) fn at(mut self, instruction: Instruction) -> Self {
-        if let Self::Malformed(message) | Self::Unsupported(message) = &mut self {
+        if let Self::Malformed(message) | Self::Unsupported(message) = &mut self
+            && !message.contains(" at word ")
+        {
             *message += &format!(", in {instruction}");
         }
         self

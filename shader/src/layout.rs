@@ -40,7 +40,7 @@ pub enum Shape {
         name: Option<Box<str>>,
         members: Vec<Member>,
     },
-    /// An image, a sampler or a logical pointer: it has no bytes.
+    /// An image or a sampler: it has no bytes.
     Opaque,
 }
 

@@ -158,5 +158,7 @@ bitflags! {
         const SAMPLE_RATE = 32;
         /// Reads an input attachment.
         const INPUT_ATTACHMENTS = 64;
+        /// Asks for an input at the centroid, which depends on coverage.
+        const CENTROID = 128;
     }
 }

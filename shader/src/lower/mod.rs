@@ -1,33 +1,203 @@
-//! Lowers one invocation to lane IR.
-#![allow(dead_code)]
+//! Lowers one invocation to lane IR, with every call inlined and every value split into scalars.
+//!
+//! A shader is lowered twice. The [`survey`] runs once, against stand-ins, to find what the code really uses. Each
+//! [`emit`] then knows which variables need memory, and which of them a loop leaves alone.
 
-use std::sync::Arc;
+mod access;
+mod arithmetic;
+mod bounds;
+mod composite;
+mod control;
+mod convert;
+mod descriptor;
+mod fragment;
+mod glsl;
+mod image;
+mod interface;
+mod item;
+mod linear;
+mod locals;
+mod memory;
+mod number;
+mod packing;
+mod pointer;
+mod subgroup;
+mod survey;
+mod unroll;
 
-use softlane_ir::Builder;
+use std::cell::RefCell;
+
+use rspirv::spirv::{Op, Scope};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use softlane_ir::{Builder, Label, Value, Var};
+
+pub(crate) use survey::{Usage, survey};
 
 use crate::error::{Result, unsupported};
-use crate::module::Instruction;
-use crate::program::{Bits, Program};
-use crate::{Bindings, Effects, Layout, Outputs, Resource, StageIo, Varying};
+use crate::module::{Id, IdMap, Instruction};
+use crate::program::{Bits, InstructionSet, Program};
+use crate::{Bindings, Effects, Outputs, StageIo};
+use item::{Item, Scalars};
+use locals::Local;
+use survey::{Probe, Survey};
 
-#[derive(Debug, Default)]
-pub(crate) struct Usage {
-    pub effects: Effects,
-    pub resources: Vec<Resource>,
-    pub push_constants: Option<Arc<Layout>>,
-    pub inputs: Vec<Varying>,
-    pub outputs: Vec<Varying>,
-    pub shared_memory_size: u32,
+struct Lowerer<'a> {
+    program: &'a Program,
+    b: &'a Builder,
+    bindings: &'a dyn Bindings,
+    stage: &'a dyn StageIo,
+    /// What the survey found; nothing while it runs.
+    usage: &'a Usage,
+    survey: Option<RefCell<Survey<'a>>>,
+    /// The latest result of each id. Nothing is recursive, so one is enough.
+    items: IdMap<Item<'a>>,
+    /// What carries a phi, or another result, over a jump.
+    carriers: IdMap<SmallVec<[Var; 4]>>,
+    locals: IdMap<Local<'a>>,
+    /// The memory of each local that has some.
+    scratch: FxHashMap<Id, Value>,
+    /// Known upper bounds of integers, which hold in all lanes.
+    bounds: RefCell<FxHashMap<Value, u32>>,
+    discarded: Var,
+    /// The end of the invocation.
+    end: Label,
+    effort: control::Effort,
 }
 
-pub(crate) fn survey(_: &Program) -> Result<Usage> {
-    Err(unsupported!("function bodies"))
+pub(crate) fn emit(
+    program: &Program,
+    usage: &Usage,
+    b: &Builder,
+    bindings: &dyn Bindings,
+    stage: &dyn StageIo,
+) -> Result<Outputs> {
+    let scratch = usage.locals_in_memory.iter().map(|&(id, size)| (id, locals::reserve(b, usage, size))).collect();
+    let mut lowerer = Lowerer { scratch, ..Lowerer::new(program, usage, b, bindings, stage) };
+    lowerer.invocation()?;
+    Ok(Outputs { values: lowerer.final_outputs()?, discarded: b.get(lowerer.discarded) })
 }
 
-pub(crate) fn emit(_: &Program, _: &Usage, _: &Builder, _: &dyn Bindings, _: &dyn StageIo) -> Result<Outputs> {
-    Err(unsupported!("function bodies"))
+/// The value of the instruction inside an `OpSpecConstantOp`.
+pub(crate) fn fold(program: &Program, instruction: Instruction) -> Result<Bits> {
+    let (b, usage) = (Builder::new("", crate::SUBGROUP_SIZE), Usage::default());
+    let lowerer = Lowerer::new(program, &usage, &b, &Probe, &Probe);
+    let scalars = lowerer.scalars_of(&lowerer.compute(instruction)?)?;
+    scalars.iter().map(|&value| b.as_constant(value).ok_or_else(|| unsupported!("this constant"))).collect()
 }
 
-pub(crate) fn fold(_: &Program, _: Instruction) -> Result<Bits> {
-    Err(unsupported!("this constant"))
+impl<'a> Lowerer<'a> {
+    fn new(
+        program: &'a Program,
+        usage: &'a Usage,
+        b: &'a Builder,
+        bindings: &'a dyn Bindings,
+        stage: &'a dyn StageIo,
+    ) -> Self {
+        let (items, carriers, locals, scratch, bounds, effort) = Default::default();
+        let (discarded, end, survey) = (b.var(false), b.open_block(), None);
+        Self {
+            program,
+            b,
+            bindings,
+            stage,
+            usage,
+            survey,
+            items,
+            carriers,
+            locals,
+            scratch,
+            bounds,
+            discarded,
+            end,
+            effort,
+        }
+    }
+
+    fn invocation(&mut self) -> Result<()> {
+        self.declare_globals()?;
+        self.call(self.program.entry, Vec::new())?;
+        self.b.close();
+        self.b.set_location(Default::default());
+        Ok(())
+    }
+
+    /// Lowers anything but a phi or a terminator.
+    fn instruction(&mut self, instruction: Instruction<'a>) -> Result<()> {
+        let item = match instruction.op {
+            Op::LoopMerge | Op::SelectionMerge | Op::AssumeTrueKHR => return Ok(()),
+            // Accesses stay in program order, which is all the ordering that these ask of a CPU.
+            Op::MemoryBarrier => return Ok(()),
+            Op::ControlBarrier => return self.barrier(instruction.id(0)),
+            Op::Store => return self.store(&self.pointer(instruction.id(0))?, &self.data(instruction.id(1))?),
+            Op::CopyMemory => {
+                let value = self.load(&self.pointer(instruction.id(1))?)?;
+                return self.store(&self.pointer(instruction.id(0))?, &value);
+            }
+            Op::ImageWrite => return self.write_image(instruction),
+            Op::AtomicStore => return self.atomic(instruction).map(drop),
+            Op::DemoteToHelperInvocation => {
+                self.demote();
+                return Ok(());
+            }
+            Op::Variable => self.declare_variable(instruction)?,
+            Op::FunctionCall => {
+                let arguments = instruction.ids_from(1).map(|id| self.item(id)).collect::<Result<_>>()?;
+                let Some(result) = self.call(instruction.id(0), arguments)? else { return Ok(()) };
+                result
+            }
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match self.program.import(instruction.id(0))? {
+                InstructionSet::Glsl => Item::Data(self.glsl(instruction)?),
+                InstructionSet::NonSemantic => return Ok(()),
+            },
+            _ => self.compute(instruction)?,
+        };
+        self.define(instruction.result, item)
+    }
+
+    /// Lowers an instruction that has a result and leaves control flow alone.
+    fn compute(&self, instruction: Instruction) -> Result<Item<'a>> {
+        let op = instruction.op;
+        let between = |first: Op, last: Op| (first..=last).contains(&op);
+        let scalars: Result<Scalars> = match op {
+            Op::Load => return self.load_item(instruction.id(0)),
+            Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => return self.item(instruction.id(0)),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                return self.access_chain(instruction).map(Item::Pointer);
+            }
+            Op::SampledImage | Op::Image | Op::ImageTexelPointer => return self.image_handle(instruction),
+            Op::FMul | Op::VectorTimesScalar => return self.product(instruction),
+            Op::Undef => self.zeros(instruction.result_type),
+            Op::ArrayLength => self.array_length(instruction),
+            Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => self.compare_pointers(instruction),
+            Op::IsHelperInvocationEXT => Ok([self.is_helper()].into_iter().collect()),
+            Op::Select | Op::Any | Op::All => self.composite(instruction),
+            _ if between(Op::VectorExtractDynamic, Op::CompositeInsert) => self.composite(instruction),
+            _ if op == Op::Transpose || between(Op::MatrixTimesScalar, Op::Dot) => self.linear(instruction),
+            _ if between(Op::SDot, Op::SUDotAccSat) => self.integer_dot(instruction),
+            _ if between(Op::ImageSampleImplicitLod, Op::ImageQuerySamples) => self.image(instruction),
+            _ if between(Op::ConvertFToU, Op::Bitcast) => self.convert(instruction),
+            _ if between(Op::SNegate, Op::BitCount) => self.arithmetic(instruction),
+            _ if between(Op::DPdx, Op::FwidthCoarse) => self.derivative(instruction),
+            _ if between(Op::AtomicLoad, Op::AtomicXor) => self.atomic(instruction),
+            _ if between(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(instruction.skip(1)),
+            Op::GroupNonUniformRotateKHR => self.subgroup(instruction.skip(1)),
+            _ if between(Op::SubgroupBallotKHR, Op::SubgroupReadInvocationKHR) => self.subgroup(instruction),
+            _ => Err(unsupported!("this instruction")),
+        };
+        scalars.map(Item::Data)
+    }
+
+    /// The lanes of a subgroup are always in step, so only wider scopes wait.
+    fn barrier(&self, scope: Id) -> Result<()> {
+        if !matches!(Scope::from_u32(self.program.constant_word(scope)?), Some(Scope::Subgroup | Scope::Invocation)) {
+            self.wait_for_group();
+        }
+        Ok(())
+    }
+
+    fn wait_for_group(&self) {
+        self.note_effect(Effects::BARRIERS);
+        self.b.barrier();
+    }
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// A SPIR-V result id. Zero names nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Id(pub u32);
 
 impl fmt::Display for Id {

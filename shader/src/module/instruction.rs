@@ -113,6 +113,18 @@ impl<'a> Instruction<'a> {
         self.words_from(index).iter().map(|&word| Id(word))
     }
 
+    /// The operands, without the literals of the most common instructions.
+    pub fn likely_ids(self) -> impl Iterator<Item = Id> + 'a {
+        let (first, count) = match self.op {
+            Op::ExtInst => (2, usize::MAX),
+            Op::Variable | Op::LoopMerge | Op::SelectionMerge => (0, 0),
+            Op::Load | Op::CompositeExtract | Op::Switch | Op::BranchConditional | Op::ArrayLength => (0, 1),
+            Op::Store | Op::CompositeInsert | Op::VectorShuffle => (0, 2),
+            _ => (0, usize::MAX),
+        };
+        self.ids_from(first).take(count)
+    }
+
     /// The same instruction without its first operands.
     pub fn skip(self, operands: usize) -> Self {
         Self { operands: self.words_from(operands), ..self }

@@ -35,6 +35,8 @@ struct Sections {
     /// Everything outside functions but names and annotations.
     globals: Vec<Record>,
     code: Code,
+    /// The result type of each id.
+    types: Vec<Id>,
 }
 
 #[derive(Debug)]
@@ -68,7 +70,7 @@ impl Module {
         let bound = check_header(&words)?;
 
         let (mut annotations, mut globals, mut entry_points) = (Vec::new(), Vec::new(), Vec::new());
-        let mut code = Code::default();
+        let (mut code, mut types) = (Code::default(), vec![Id::default(); bound as usize]);
         let (mut function, mut block) = (None, None);
         let mut offset = HEADER_WORDS;
         while offset < words.len() {
@@ -78,6 +80,7 @@ impl Module {
             if instruction.result.0 >= bound {
                 return Err(malformed!("the result is past the id bound {bound}").at(instruction));
             }
+            types[instruction.result.0 as usize] = instruction.result_type;
             match (instruction.op, function, block) {
                 (Op::Function, None, _) => function = Some(instruction.result),
                 (Op::FunctionEnd, Some(_), None) => function = None,
@@ -111,7 +114,7 @@ impl Module {
             return Err(malformed!("the module ends inside function {function}"));
         }
         let decorations = Collector::collect(bound, annotations.iter().map(|record| record.view(&words)))?;
-        Ok(Self(Arc::new(Sections { words, decorations, entry_points, globals, code })))
+        Ok(Self(Arc::new(Sections { words, decorations, entry_points, globals, code, types })))
     }
 
     /// The name and stage of each entry point.
@@ -133,9 +136,9 @@ impl Module {
         self.view(&self.0.globals)
     }
 
-    /// The instructions of every block of every function.
-    pub(crate) fn code(&self) -> impl Iterator<Item = Instruction<'_>> {
-        self.view(&self.0.code.records)
+    /// The type of a value; for anything else, the id that names nothing.
+    pub(crate) fn type_of(&self, id: Id) -> Id {
+        self.0.types.get(id.0 as usize).copied().unwrap_or_default()
     }
 
     pub(crate) fn function(&self, id: Id) -> Result<&Function> {

@@ -26,6 +26,10 @@ impl Program {
         self.constants.get(id).ok_or_else(|| malformed!("{id} is not a constant"))
     }
 
+    pub fn is_constant(&self, id: Id) -> bool {
+        self.constants.get(id).is_some()
+    }
+
     /// The value of an integer constant.
     pub fn constant_word(&self, id: Id) -> Result<u32> {
         match self.constant(id)?.bits[..] {
@@ -74,7 +78,7 @@ impl Program {
     }
 
     fn lane_bits(&self, ty: Id, literal: u64) -> Result<u64> {
-        let scalar = self.ty(ty)?.scalar.ok_or_else(|| malformed!("{ty} is not a scalar type"))?;
+        let scalar = self.scalar(ty)?;
         Ok(match (scalar.kind, scalar.bits) {
             (ScalarKind::Bool, _) => (literal != 0).into(),
             (ScalarKind::Float, 16) => f16::from_bits(literal as u16).to_f32().to_bits().into(),

@@ -1,6 +1,7 @@
 //! A module's declarations as one entry point sees them after specialization.
 
 mod constants;
+mod flow;
 mod interface;
 mod modes;
 mod types;
@@ -9,6 +10,7 @@ mod variables;
 use rspirv::spirv::{Capability, Decoration, Op};
 
 pub(crate) use constants::{Bits, Constant};
+pub(crate) use flow::{Exit, Flow, Loop};
 pub(crate) use types::{ImageType, Type, TypeKind, packed_size};
 pub(crate) use variables::{Descriptor, Storage, Variable};
 
@@ -31,6 +33,8 @@ pub(crate) struct Program {
     /// A variable may be meant for another entry point, so what is wrong with it counts only once it is used.
     variables: IdMap<Result<Variable>>,
     imports: IdMap<InstructionSet>,
+    /// The functions that the entry point can call.
+    flows: IdMap<Flow>,
 }
 
 /// An imported set of extended instructions.
@@ -54,11 +58,13 @@ impl Program {
             constants: IdMap::default(),
             variables: IdMap::default(),
             imports: IdMap::default(),
+            flows: IdMap::default(),
         };
         for instruction in module.globals() {
             program.declare(instruction, specialization).map_err(|error| error.at(instruction))?;
         }
         program.modes = program.collect_modes()?;
+        program.add_flow(program.entry, &mut Vec::new())?;
         Ok(program)
     }
 
@@ -103,6 +109,7 @@ impl Program {
                 let variable = self.decode_variable(instruction).map_err(|error| error.at(instruction));
                 self.variables.insert(id, variable);
             }
+            Op::TypeForwardPointer => self.declare_forward_pointer(instruction.id(0)),
             op if op.is_type() => self.declare_type(instruction)?,
             op if op.is_constant() || op == Op::Undef => self.declare_constant(instruction, specialization)?,
             _ => return Err(unsupported!("this instruction outside a function")),

@@ -34,6 +34,9 @@ pub(super) fn check_capability(capability: Capability) -> Result<()> {
         GroupNonUniformShuffle | GroupNonUniformShuffleRelative => {}
         GroupNonUniformArithmetic | GroupNonUniformClustered => {}
         DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE => {}
+        VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses => {}
+        SubgroupBallotKHR | SubgroupVoteKHR | GroupNonUniformRotateKHR | ExpectAssumeKHR => {}
+        DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {}
         VulkanMemoryModel | VulkanMemoryModelDeviceScope => {}
         _ => return Err(unsupported!("capability {capability:?}")),
     }

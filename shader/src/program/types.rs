@@ -1,8 +1,8 @@
 //! Types, and their two kinds of layout: the explicit one that decorations give, and our own for everything else.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use rspirv::spirv::{Decoration, Dim, Op};
+use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
 
 use super::Program;
 use crate::error::{Result, malformed, unsupported};
@@ -37,15 +37,24 @@ pub(crate) enum TypeKind {
         count: Option<u32>,
     },
     Struct(Vec<Id>),
-    Pointer {
-        pointee: Id,
-    },
+    Pointer(PointerType),
     Image(ImageType),
     Sampler,
     SampledImage(ImageType),
     /// Void, or a function.
     Valueless,
 }
+
+#[derive(Debug)]
+pub(crate) struct PointerType {
+    pub class: StorageClass,
+    pub pointee: Id,
+    /// Made on demand, since few pointers need a layout apart from their variable's.
+    layout: OnceLock<Result<Arc<Layout>>>,
+}
+
+/// What a pointer is where it is a value like any other: in memory, or chosen at run time.
+const POINTER: Scalar = Scalar { kind: ScalarKind::Unsigned, bits: 64 };
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ImageType {
@@ -64,11 +73,29 @@ impl Program {
         self.types.get(id).ok_or_else(|| malformed!("{id} is not a type"))
     }
 
-    pub fn pointee(&self, pointer: Id) -> Result<Id> {
-        match self.ty(pointer)?.kind {
-            TypeKind::Pointer { pointee } => Ok(pointee),
-            _ => Err(malformed!("{pointer} is not a pointer type")),
+    /// The scalar that a scalar, vector or matrix type consists of.
+    pub fn scalar(&self, ty: Id) -> Result<Scalar> {
+        self.ty(ty)?.scalar.ok_or_else(|| malformed!("{ty} does not consist of numbers"))
+    }
+
+    pub fn pointer_type(&self, id: Id) -> Result<&PointerType> {
+        match &self.ty(id)?.kind {
+            TypeKind::Pointer(pointer) => Ok(pointer),
+            _ => Err(malformed!("{id} is not a pointer type")),
         }
+    }
+
+    pub fn pointee(&self, pointer: Id) -> Result<Id> {
+        Ok(self.pointer_type(pointer)?.pointee)
+    }
+
+    /// The layout of what a pointer points to, going by its type alone.
+    pub fn pointee_layout<'a>(&'a self, pointer: &'a PointerType) -> Result<&'a Layout> {
+        let layout = pointer.layout.get_or_init(|| match pointer.class {
+            StorageClass::Workgroup if !self.has_workgroup_blocks() => Ok(self.ty(pointer.pointee)?.packed.clone()),
+            _ => self.explicit_layout(pointer.pointee, self.decorations(pointer.pointee)),
+        });
+        layout.as_deref().map_err(Clone::clone)
     }
 
     /// The type of the part of a composite that `indices` name, and how many scalars come before it.
@@ -89,10 +116,17 @@ impl Program {
         })
     }
 
+    /// Lets structs hold a pointer whose own declaration comes later.
+    pub(super) fn declare_forward_pointer(&mut self, id: Id) {
+        let packed = Layout::new(Shape::Scalar(POINTER));
+        self.types.insert(id, Type { kind: TypeKind::Scalar(POINTER), scalars: 1, scalar: Some(POINTER), packed });
+    }
+
     pub(super) fn declare_type(&mut self, instruction: Instruction) -> Result<()> {
         let kind = self.decode_type(instruction)?;
         let (scalars, scalar) = match &kind {
             TypeKind::Scalar(scalar) => (1, Some(*scalar)),
+            TypeKind::Pointer(_) => (1, Some(POINTER)),
             &(TypeKind::Vector { element, count } | TypeKind::Matrix { column: element, count }) => {
                 (self.ty(element)?.scalars.saturating_mul(count), self.ty(element)?.scalar)
             }
@@ -122,7 +156,11 @@ impl Program {
             Op::TypeArray => TypeKind::Array { element: Id(first), count: Some(self.constant_word(Id(second))?) },
             Op::TypeRuntimeArray => TypeKind::Array { element: Id(first), count: None },
             Op::TypeStruct => TypeKind::Struct(instruction.ids_from(0).collect()),
-            Op::TypePointer => TypeKind::Pointer { pointee: Id(second) },
+            Op::TypePointer => TypeKind::Pointer(PointerType {
+                class: instruction.enumerant(0, StorageClass::from_u32)?,
+                pointee: Id(second),
+                layout: OnceLock::new(),
+            }),
             Op::TypeSampler => TypeKind::Sampler,
             Op::TypeImage => TypeKind::Image(ImageType {
                 dim: instruction.enumerant(1, Dim::from_u32)?,
@@ -144,6 +182,7 @@ impl Program {
         };
         Ok(Layout::new(match kind {
             TypeKind::Scalar(scalar) => Shape::Scalar(*scalar),
+            TypeKind::Pointer(_) => Shape::Scalar(POINTER),
             TypeKind::Vector { element, count } => sequence(SequenceKind::Vector, *element, Some(*count))?,
             TypeKind::Matrix { column, count } => sequence(SequenceKind::ColumnMajorMatrix, *column, Some(*count))?,
             TypeKind::Array { element, count } => sequence(SequenceKind::Array, *element, *count)?,
@@ -177,7 +216,7 @@ impl Program {
             _ => Err(malformed!("{id} does not consist of scalars")),
         };
         Ok(Layout::new(match &ty.kind {
-            TypeKind::Scalar(_) => return Ok(ty.packed.clone()),
+            TypeKind::Scalar(_) | TypeKind::Pointer(_) => return Ok(ty.packed.clone()),
             TypeKind::Vector { .. } => vector(ty, None)?,
             TypeKind::Matrix { column, count } => {
                 let matrix_stride = required(member, Decoration::MatrixStride)?;

@@ -50,6 +50,11 @@ pub(crate) struct Descriptor {
 }
 
 impl Program {
+    /// Whether shared memory is explicitly laid out.
+    pub fn has_workgroup_blocks(&self) -> bool {
+        self.variables().any(|variable| matches!(variable.storage, Storage::Workgroup { aliased: true }))
+    }
+
     pub(super) fn decode_variable(&self, instruction: Instruction) -> Result<Variable> {
         let (id, class) = (instruction.result, instruction.enumerant(0, StorageClass::from_u32)?);
         let whole = self.pointee(instruction.result_type)?;

@@ -1,0 +1,212 @@
+//! Buffers, push constants and shared memory. Every access carries its range unless it is known to fit.
+
+use rspirv::spirv::Op;
+use smallvec::{SmallVec, smallvec};
+use softlane_ir::{Address, AtomicOp, Binary, Type, Value, Width};
+
+use super::Lowerer;
+use super::item::{Item, Scalars, map_scalars};
+use super::number::{bits_type, canonical, from_bits, lane_type, to_bits};
+use super::pointer::{ELEMENT_BITS, Outer, Pointer, Root};
+use super::survey::unknown;
+use crate::error::{Result, malformed, unsupported};
+use crate::module::Instruction;
+use crate::{BufferRange, Effects, Layout, Scalar, ScalarKind, Shape};
+
+/// A scalar of a value in memory.
+#[derive(Clone, Copy)]
+struct Field {
+    offset: u32,
+    scalar: Scalar,
+    /// Its place among the scalars of the value.
+    index: usize,
+}
+
+/// Calls `access` on each run of fields that one instruction can move: up to four adjacent words, or one of any other.
+fn for_each_run(layout: &Layout, mut access: impl FnMut(&[Field])) {
+    let mut fields = SmallVec::<[Field; 16]>::new();
+    layout.for_each_scalar(0, &mut |offset, scalar| fields.push(Field { offset, scalar, index: fields.len() }));
+    fields.sort_by_key(|field| field.offset);
+    let are_adjacent = |x: &Field, y: &Field| x.scalar.bits == 32 && y.scalar.bits == 32 && x.offset + 4 == y.offset;
+    fields.chunk_by(are_adjacent).flat_map(|run| run.chunks(4)).for_each(&mut access);
+}
+
+fn narrow_width(scalar: Scalar) -> Option<Width> {
+    [(8, Width::U8), (16, Width::U16)].into_iter().find(|width| width.0 == scalar.bits).map(|width| width.1)
+}
+
+impl<'a> Lowerer<'a> {
+    pub fn load_memory(&self, pointer: &Pointer<'a>) -> Result<Scalars> {
+        let b = self.b;
+        let mut value = map_scalars(pointer.layout, |_, scalar| b.zero(lane_type(scalar)));
+        self.with_address(pointer, |address| {
+            for_each_run(pointer.layout, |run| {
+                let (first, address) = (run[0].scalar, address.plus(run[0].offset as i32));
+                let ty = if first.kind == ScalarKind::Float { lane_type(first) } else { bits_type(first) };
+                let loaded = match narrow_width(first) {
+                    Some(width) => smallvec![b.load_narrow(width, address)],
+                    None => b.load_words(ty, run.len(), address),
+                };
+                for (field, bits) in run.iter().zip(loaded) {
+                    value[field.index] = from_bits(b, field.scalar, b.bitcast(bits, bits_type(field.scalar)));
+                }
+            });
+        })?;
+        Ok(value)
+    }
+
+    pub fn store_memory(&self, pointer: &Pointer<'a>, value: &[Value]) -> Result<()> {
+        let b = self.b;
+        let word = |field: &Field| match (field.scalar.kind, field.scalar.bits) {
+            (ScalarKind::Float, 32 | 64) => canonical(b, value[field.index]),
+            _ => to_bits(b, field.scalar, value[field.index]),
+        };
+        self.writing(!matches!(pointer.root, Root::Shared), || {
+            self.with_address(pointer, |address| {
+                for_each_run(pointer.layout, |run| {
+                    let (words, address): (Scalars, _) =
+                        (run.iter().map(word).collect(), address.plus(run[0].offset as i32));
+                    match narrow_width(run[0].scalar) {
+                        Some(width) => b.store_narrow(width, address, words[0]),
+                        None => b.store_words(address, &words),
+                    }
+                });
+            })
+        })
+    }
+
+    /// Runs code that writes memory, in the invocations that are not helpers.
+    pub fn writing(&self, is_visible: bool, write: impl FnOnce() -> Result<()>) -> Result<()> {
+        if is_visible {
+            self.note_effect(Effects::SIDE_EFFECTS);
+        }
+        let mut outcome = Ok(());
+        self.b.if_then(self.b.not(self.is_helper()), || outcome = write());
+        outcome
+    }
+
+    pub fn atomic(&self, instruction: Instruction) -> Result<Scalars> {
+        let b = self.b;
+        let scalar = self.program.scalar(self.program.pointee(self.type_of(instruction.id(0)))?)?;
+        if scalar.bits < 32 {
+            return Err(unsupported!("an atomic on {} bits", scalar.bits));
+        }
+        let ty = bits_type(scalar);
+        let operand = |index| Ok(to_bits(b, scalar, self.single(instruction.id(index), lane_type(scalar))?));
+        let apply = |op| Ok((Some(AtomicOp::Apply(op)), operand(3)?));
+        let (op, value) = match instruction.op {
+            Op::AtomicLoad => (None, b.zero(ty)),
+            Op::AtomicStore | Op::AtomicExchange => (Some(AtomicOp::Exchange), operand(3)?),
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => (Some(AtomicOp::CompareExchange), operand(4)?),
+            Op::AtomicIIncrement => (Some(AtomicOp::Add), b.constant(ty, 1)),
+            Op::AtomicIDecrement => (Some(AtomicOp::Add), b.constant(ty, u64::MAX)),
+            Op::AtomicIAdd => (Some(AtomicOp::Add), operand(3)?),
+            Op::AtomicISub => (Some(AtomicOp::Add), b.neg(operand(3)?)),
+            Op::AtomicSMin => apply(Binary::Min)?,
+            Op::AtomicUMin => apply(Binary::MinUnsigned)?,
+            Op::AtomicSMax => apply(Binary::Max)?,
+            Op::AtomicUMax => apply(Binary::MaxUnsigned)?,
+            Op::AtomicAnd => apply(Binary::And)?,
+            Op::AtomicOr => apply(Binary::Or)?,
+            _ => apply(Binary::Xor)?,
+        };
+        let expected = if op == Some(AtomicOp::CompareExchange) { operand(5)? } else { value };
+        let access = |address: Address| match op {
+            None => b.load(ty, Address { flags: address.flags - softlane_ir::MemoryFlags::INVARIANT, ..address }),
+            Some(AtomicOp::CompareExchange) => b.compare_exchange(address, value, expected),
+            Some(op) => b.atomic(op, address, value),
+        };
+        let (mut old, item) = (b.zero(ty), self.item(instruction.id(0))?);
+        let is_shared = matches!(item, Item::Pointer(Pointer { root: Root::Shared, .. }));
+        let mut run = || match &item {
+            Item::Texel { image, coordinates, sample } => {
+                old = self.texel_atomic(*image, coordinates, *sample, ty, access)?;
+                Ok(())
+            }
+            _ => self.with_address(&self.pointer(instruction.id(0))?, |address| old = access(address)),
+        };
+        if op.is_some() {
+            self.writing(!is_shared, run)?
+        } else {
+            run()?
+        }
+        Ok(smallvec![from_bits(b, scalar, old)])
+    }
+
+    pub fn array_length(&self, instruction: Instruction) -> Result<Scalars> {
+        let (b, mut pointer) = (self.b, self.pointer(instruction.id(0))?);
+        self.descend(&mut pointer, b.value(instruction.word(1)))?;
+        let Shape::Sequence(array) = &pointer.layout.shape else { return Err(malformed!("the member is no array")) };
+        let (start, mut length) = (b.add(self.dynamic_offset(&pointer), pointer.offset), b.value(0));
+        self.with_range(&pointer, |range, _| {
+            length = b.div_unsigned(b.max(b.sub(range.size, start), 0), array.stride)
+        })?;
+        Ok(smallvec![length])
+    }
+
+    /// Runs `access` with the address of what a pointer points to; or not at all, if no memory is behind it.
+    fn with_address(&self, pointer: &Pointer<'a>, access: impl FnOnce(Address)) -> Result<()> {
+        let offset = self.dynamic_offset(pointer);
+        let at = |base| Address::new(base).offset(offset).plus(pointer.offset as i32);
+        if let Root::Shared = pointer.root {
+            let (address, size) = (at(self.stage.shared_memory(self.b)).exclusive(), self.usage.shared_memory_size);
+            let reach = |step: &super::pointer::Step| self.upper_bound(step.index).saturating_mul(step.stride);
+            let end = pointer.steps.iter().map(reach).fold(pointer.offset + pointer.layout.size, u32::saturating_add);
+            access(if end <= size { address.all_lanes_valid() } else { address.within(self.b.value(size)) });
+            return Ok(());
+        }
+        self.with_range(pointer, |range, is_constant| {
+            let address = at(range.base).within(range.size);
+            access(if is_constant { address.invariant() } else { address });
+        })
+    }
+
+    /// Gives `access` the buffer that a pointer is in, and whether nothing writes that.
+    fn with_range(&self, pointer: &Pointer<'a>, access: impl FnOnce(BufferRange, bool)) -> Result<()> {
+        let (b, bindings) = (self.b, self.bindings);
+        match pointer.root {
+            Root::PushConstants(variable) => {
+                self.note(|survey| survey.push_constants(variable));
+                access(bindings.push_constants(b), true);
+            }
+            Root::Descriptor(variable, descriptor) => {
+                self.note(|survey| survey.resource(variable, descriptor));
+                let index = if let Outer::Element { index, .. } = pointer.outer { index } else { b.value(0) };
+                if let count @ 1.. = bindings.count(descriptor.binding) {
+                    self.for_each_distinct(b.min_unsigned(index, count - 1), |element| {
+                        access(bindings.buffer(b, descriptor.binding, element), descriptor.constant);
+                    });
+                }
+            }
+            Root::Tagged(tag) => self.for_each_distinct(tag, |tag| access(self.tagged_buffer(tag), false)),
+            Root::Addressed(slot) => {
+                let range = |slot| bindings.addressed_memory(b, slot);
+                let done = self.for_each_distinct(slot, |slot| range(slot).map(|range| access(range, false)));
+                done.ok_or_else(|| unsupported!("buffer device addresses"))?;
+            }
+            _ => return Err(malformed!("the pointer is not into a buffer")),
+        }
+        Ok(())
+    }
+
+    /// The buffer that a uniform tag names; one without bytes if it names none.
+    fn tagged_buffer(&self, tag: Value) -> BufferRange {
+        let b = self.b;
+        if self.is_survey() {
+            return BufferRange { base: unknown(b, Type::I64), size: unknown(b, Type::I32) };
+        }
+        let mut range = BufferRange { base: b.scratch(0), size: b.value(0) };
+        for (number, descriptor) in (1u32..).zip(self.usage.pointer_targets.values()) {
+            if let count @ 1.. = self.bindings.count(descriptor.binding) {
+                let element = self.clamp_index(b.and(tag, if count > 1 { (1 << ELEMENT_BITS) - 1 } else { 0 }), count);
+                let (buffer, is_it) =
+                    (self.bindings.buffer(b, descriptor.binding, element), b.eq(b.shr(tag, ELEMENT_BITS), number));
+                range = BufferRange {
+                    base: b.select(is_it, buffer.base, range.base),
+                    size: b.select(is_it, buffer.size, range.size),
+                };
+            }
+        }
+        range
+    }
+}
