@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use smallvec::SmallVec;
 use softlane_ir::{Address, Builder, Type, Value};
 
-use crate::codec::{decode, encode, load_texel, one, store_texel};
+use crate::codec::{Words, decode, encode, load_texel, one, store_texel};
 use crate::{ImageDescriptor, MAX_LEVELS, Swizzle, ViewKind, ViewState};
 
 /// A view, for building code that uses it. Results have the [`crate::Format::channel_type`] of the view's format.
@@ -39,16 +39,28 @@ impl Image {
     /// Reads a texel. One that is out of range has all bits zero.
     pub fn fetch(&self, b: &Builder, at: TexelLocation) -> [Value; 4] {
         let format = self.state.format;
-        self.swizzle(b, || decode(b, format, &load_texel(b, format, self.texel_address(b, at))))
+        self.swizzle(b, || {
+            let (inside, offset) = self.locate(b, at);
+            let address = Address::new(self.base(b)).offset(b.select(inside, offset, 0)).all_lanes_valid();
+            let words: Words = load_texel(b, format, address).iter().map(|&word| b.select(inside, word, 0)).collect();
+            decode(b, format, &words)
+        })
     }
 
     /// Writes a texel, unless it is out of range.
     pub fn write(&self, b: &Builder, at: TexelLocation, color: [Value; 4]) {
-        store_texel(b, self.state.format, self.texel_address(b, at), &encode(b, self.state.format, color));
+        let ((inside, offset), words) = (self.locate(b, at), encode(b, self.state.format, color));
+        b.if_then(inside, || store_texel(b, self.state.format, Address::new(self.base(b)).offset(offset), &words));
     }
 
     /// Where a texel is, for atomics. If it is out of range, accesses read zero and write nothing.
     pub fn texel_address(&self, b: &Builder, at: TexelLocation) -> Address {
+        let (inside, offset) = self.locate(b, at);
+        Address::new(self.base(b)).offset(b.select(inside, offset, -1)).within(b.value(i32::MAX))
+    }
+
+    /// Whether a texel is in range, and if so its offset.
+    fn locate(&self, b: &Builder, at: TexelLocation) -> (Value, Value) {
         let level = self.level(b, at.level, at.level.is_some_and(|level| b.as_constant(level).is_some()));
         let axes = self.state.kind.axes();
         let (mut inside, mut offset) = (b.value(true), level.offset(b));
@@ -64,12 +76,12 @@ impl Image {
             }
         }
         if let Some(sample) = at.sample {
-            step(sample, self.samples(b), self.field(b, offset_of!(ImageDescriptor, sample_pitch)));
+            step(sample, self.samples(b), self.sample_pitch(b));
         }
         if let Some(level) = at.level {
             step(level, self.levels(b), b.value(0));
         }
-        Address::new(self.base(b)).offset(b.select(inside, offset, -1)).within(b.value(i32::MAX))
+        (inside, offset)
     }
 
     /// The size along each axis, then for arrays the number of layers or cubes.
@@ -85,6 +97,10 @@ impl Image {
 
     pub fn samples(&self, b: &Builder) -> Value {
         self.field(b, offset_of!(ImageDescriptor, samples))
+    }
+
+    pub(crate) fn sample_pitch(&self, b: &Builder) -> Value {
+        self.field(b, offset_of!(ImageDescriptor, sample_pitch))
     }
 
     pub(crate) fn layers(&self, b: &Builder) -> Value {

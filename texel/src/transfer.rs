@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use softlane_ir::{Address, Builder, Function, Type, Value};
 
-use crate::codec::{encode, store_texel};
+use crate::codec::{decode, encode, load_texel, store_texel};
 use crate::{
     AddressMode, Aspects, Filter, Format, Image, ImageDescriptor, Lod, Lookup, Sampler, SamplerDescriptor,
     SamplerState, TexelLocation, View, ViewKind, ViewState,
@@ -26,6 +26,9 @@ pub struct TransferState {
     kind: TransferKind,
     source: ViewState,
     target: Format,
+    /// Each texel is the mean of a square of whole texels inside the source, with this side. Rows are then read in
+    /// order, without a sampler.
+    square: Option<u32>,
 }
 
 /// One region of a blit or resolve. The kernel of its [`Self::state`] reads it.
@@ -58,7 +61,7 @@ impl Transfer {
             size: [0; 3],
             origin: [0.0; 3],
             scale: [0.0; 3],
-            state: TransferState { kind, source: source.state, target: target.state.format },
+            state: TransferState { kind, source: source.state, target: target.state.format, square: None },
         };
         for (axis, limit) in limits.into_iter().enumerate() {
             let ends = to.map(|corner| (corner[axis].max(0) as u32).min(limit));
@@ -69,7 +72,20 @@ impl Transfer {
             transfer.origin[axis] = (from[0] + (f64::from(start) - to[0]) * scale) as f32;
             transfer.scale[axis] = scale as f32;
         }
+        transfer.state.square = [1, 2].into_iter().find(|&side| transfer.reads_squares(side));
         transfer
+    }
+
+    fn reads_squares(&self, side: u32) -> bool {
+        let [width, height, depth] = self.source.extent;
+        let axes = [(side, width), (side, height), (1, depth * self.source.layers)];
+        let fits = axes.into_iter().enumerate().all(|(axis, (step, limit))| {
+            let origin = self.origin[axis];
+            let is_whole = self.scale[axis] == step as f32 && origin >= 0.0 && origin.fract() == 0.0;
+            is_whole && u64::from(origin as u32) + u64::from(self.size[axis] * step) <= limit.into()
+        });
+        let TransferState { kind, source, .. } = self.state;
+        fits && (side == 1 || (kind == TransferKind::Blit(Filter::Linear) && !source.format.is_integer()))
     }
 
     pub fn state(&self) -> TransferState {
@@ -106,7 +122,6 @@ impl TransferState {
             [offset_of!(Transfer, origin), offset_of!(Transfer, scale)].map(|at| fields(Type::F32, at));
         let state = ViewState::plain(self.target, ViewKind::D3);
         let target = Image { state, descriptor: b.add(b.param(0), offset_of!(Transfer, target) as u64) };
-        let level = target.level(b, None, true);
 
         b.for_range(b.narrow(b.param(1)), b.narrow(b.param(2)), 1, |row| {
             let slice = b.div_unsigned(row, size[1]);
@@ -114,17 +129,41 @@ impl TransferState {
             b.for_range(0, size[0], b.lanes(), |x| {
                 let step = [b.add(x, b.lane()), y, slice];
                 let centre = |axis: usize| b.fma(b.add(b.to_float(step[axis]), 0.5), scale[axis], origin[axis]);
-                let words = encode(b, self.target, self.read(b, [0, 1, 2].map(centre)));
-                let offset = |axis: usize, step| b.mul(b.add(start[axis], step), level.pitch(b, axis));
-                let first = b.add(b.add(offset(1, y), offset(2, slice)), offset(0, x));
-                let address = Address::new(target.base(b)).offset(b.add(first, b.mul(b.lane(), level.pitch(b, 0))));
+                let color = match self.square {
+                    None => self.sample(b, [0, 1, 2].map(centre)),
+                    Some(side) => {
+                        let corner = [(0, x, side), (1, y, side), (2, slice, 1)]
+                            .map(|(axis, step, side)| b.add(b.to_int(origin[axis]), b.mul(step, side)));
+                        self.average_square(b, corner, side, b.lt(step[0], size[0]))
+                    }
+                };
+                let first = [(0, x), (1, y), (2, slice)].map(|(axis, step)| b.add(start[axis], step));
+                let (address, words) = (run_of_texels(b, target, first, 1, 0), encode(b, self.target, color));
                 b.if_then(b.lt(step[0], size[0]), || store_texel(b, self.target, address, &words));
             });
         });
     }
 
-    fn read(&self, b: &Builder, mut position: [Value; 3]) -> [Value; 4] {
-        let source = Image { state: self.source, descriptor: b.add(b.param(0), offset_of!(Transfer, source) as u64) };
+    fn source(&self, b: &Builder) -> Image {
+        Image { state: self.source, descriptor: b.add(b.param(0), offset_of!(Transfer, source) as u64) }
+    }
+
+    /// `corner` is that of the first lane's square.
+    fn average_square(&self, b: &Builder, [x, y, slice]: [Value; 3], side: u32, wanted: Value) -> [Value; 4] {
+        let (source, format) = (self.source(b), self.source.format);
+        let texel = |right: u32, down: u32, sample| {
+            let address = run_of_texels(b, source, [b.add(x, right), b.add(y, down), slice], side, sample);
+            decode(b, format, &load_texel(b, format, address))
+        };
+        let read = || match self.kind {
+            TransferKind::Resolve { samples } => resolve(b, format, samples, |sample| texel(0, 0, sample)),
+            TransferKind::Blit(_) => mean(b, side * side, |index| texel(index % side, index / side, 0)),
+        };
+        source.swizzle(b, || b.choose(wanted, read, || [b.zero(format.channel_type()); 4]))
+    }
+
+    fn sample(&self, b: &Builder, mut position: [Value; 3]) -> [Value; 4] {
+        let source = self.source(b);
         match self.kind {
             TransferKind::Blit(filter) => {
                 let state = SamplerState {
@@ -150,11 +189,20 @@ impl TransferState {
     }
 }
 
+/// For each lane a texel of one row: `first`, and then every `step`th.
+fn run_of_texels(b: &Builder, image: Image, first: [Value; 3], step: u32, sample: u32) -> Address {
+    let level = image.level(b, None, true);
+    let start = b.mul(image.sample_pitch(b), sample);
+    let start = (0..3).fold(start, |sum, axis| b.add(sum, b.mul(first[axis], level.pitch(b, axis))));
+    Address::new(image.base(b)).offset(b.add(start, b.mul(b.lane(), step * image.state.format.bytes())))
+}
+
 /// The mean of a pixel's samples, or the first one for integer, depth and stencil formats.
 pub fn resolve(b: &Builder, format: Format, samples: u32, sample: impl Fn(u32) -> [Value; 4]) -> [Value; 4] {
-    if samples == 1 || format.is_integer() || format.aspects() != Aspects::COLOR {
-        return sample(0);
-    }
+    mean(b, if format.is_integer() || format.aspects() != Aspects::COLOR { 1 } else { samples }, sample)
+}
+
+fn mean(b: &Builder, count: u32, color: impl Fn(u32) -> [Value; 4]) -> [Value; 4] {
     let add = |sum: [Value; 4], color: [Value; 4]| std::array::from_fn(|channel| b.add(sum[channel], color[channel]));
-    (1..samples).map(&sample).fold(sample(0), add).map(|sum| b.mul(sum, 1.0 / samples as f32))
+    (1..count).map(&color).fold(color(0), add).map(|sum| if count == 1 { sum } else { b.mul(sum, 1.0 / count as f32) })
 }

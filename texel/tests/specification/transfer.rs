@@ -30,7 +30,17 @@ fn check(
 
 #[test]
 fn blits_scale_and_mirror() {
-    let (from, to) = ([[1, 9, 0], [18, 0, 5]], [[39, 1, 0], [2, 6, 3]]);
+    check_blits([[1, 9, 0], [18, 0, 5]], [[39, 1, 0], [2, 6, 3]]);
+}
+
+#[test]
+fn blits_of_the_same_and_of_half_the_size() {
+    check_blits([[1, 2, 1], [19, 8, 4]], [[20, 0, 0], [38, 6, 3]]);
+    check_blits([[1, 2, 1], [21, 8, 4]], [[20, 0, 0], [40, 6, 3]]);
+    check_blits([[1, 0, 3], [19, 8, 5]], [[5, 2, 1], [14, 6, 3]]);
+}
+
+fn check_blits(from: [[i32; 3]; 2], to: [[i32; 3]; 2]) {
     for format in [Format::R8G8B8A8_UNORM, Format::R8G8B8A8_SRGB, Format::R5G6B5_UNORM_PACK16] {
         let texture = &Texture::new(ViewKind::D3, layout(format, [19, 9, 5], 1, 1));
         for filter in [Filter::Nearest, Filter::Linear] {
