@@ -205,12 +205,12 @@ impl Function {
         of_insts.chain(self.jumps.values_mut().flat_map(|jump| &mut jump.args)).for_each(|arg| *arg = new(*arg));
     }
 
-    pub(crate) fn add_value(&mut self, ty: Type, definition: Definition) -> Value {
+    pub fn add_value(&mut self, ty: Type, definition: Definition) -> Value {
         self.values.push(ValueData { ty, definition, varying: matches!(definition, Definition::Table(_)) })
     }
 
     /// Makes an instruction with `count` results of type `ty`, without placing it.
-    pub(crate) fn add_inst(&mut self, op: Op, args: &[Value], ty: Type, count: u32, location: Location) -> Inst {
+    pub fn add_inst(&mut self, op: Op, args: &[Value], ty: Type, count: u32, location: Location) -> Inst {
         let first = self.values.len() as u32;
         let inst = self.insts.push(InstData { op, args: args.into(), results: first..first + count, location });
         for _ in 0..count {

@@ -191,7 +191,8 @@ pub enum AtomicOp {
 /// is assumed. The 16 bytes at `base` must always be readable, so that idle lanes have somewhere to point.
 ///
 /// Before lowering, `guard` is the `I32` number of valid bytes from `base`, or [`UNBOUNDED`]. After lowering it is
-/// the `Bool` mask of lanes that take part. The others touch nothing, and read zero.
+/// the `Bool` mask of lanes that take part. The others touch nothing, and read zero. A `Uniform` load and a `Table`
+/// access may instead keep a uniform number of bytes, which then decides alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
     /// The type of every element: 32 or 64 bits.
@@ -234,7 +235,7 @@ pub enum Pattern {
     Scattered,
     /// One scalar access: every operand and result is uniform. Only lowering makes it.
     Uniform,
-    /// `offset` is uniform, and each lane adds its signed entry of the table. Only lowering makes it.
+    /// `offset` is uniform, and each lane adds its entry of the table, which is not negative. Only lowering makes it.
     Table(Table),
     /// `offset` is the same in the four lanes of each quad, active or not. For loads.
     QuadUniform,

@@ -83,8 +83,10 @@ impl Verifier<'_> {
                 let is_vector = access.pattern != Pattern::Uniform;
                 self.operand(args[0], Some(Type::I64), false)?;
                 self.operand(args[1], Some(Type::I32), is_vector && !matches!(access.pattern, Pattern::Table(_)))?;
-                self.operand(args[2], Some(Type::Bool), is_vector)?;
-                let is_masked = function.constant(args[2]) != Some(1);
+                let is_bounded =
+                    matches!(access.pattern, Pattern::Uniform | Pattern::Table(_)) && function.ty(args[2]) == Type::I32;
+                self.operand(args[2], Some(if is_bounded { Type::I32 } else { Type::Bool }), is_vector && !is_bounded)?;
+                let is_masked = is_bounded || function.constant(args[2]) != Some(1);
                 require!(
                     is_vector || !is_masked || matches!(op, Op::Load(_)),
                     "a scalar write is masked by {}",

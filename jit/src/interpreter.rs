@@ -192,12 +192,22 @@ impl Call<'_> {
         ptr::with_exposed_provenance_mut(address as usize)
     }
 
+    fn takes_part(&self, inst: &InstData, access: Access, lane: usize) -> bool {
+        let guard = self.get(inst.args[2], lane);
+        if self.function.ty(inst.args[2]) == Type::Bool {
+            return guard != 0;
+        }
+        let entry = if let Pattern::Table(table) = access.pattern { self.function.tables[table][lane] } else { 0 };
+        let offset = (self.get(inst.args[1], 0) + entry) & Type::I32.all_ones();
+        offset + access.displacement as u64 + u64::from(access.bytes()) <= guard
+    }
+
     /// A load or a store.
     fn transfer(&mut self, inst: &InstData, access: Access) {
         let size = (access.bytes() / u32::from(access.count)) as usize;
         let lanes = if access.pattern == Pattern::Uniform { 1 } else { self.function.lanes as usize };
         for lane in 0..lanes {
-            let active = self.get(inst.args[2], lane) != 0;
+            let active = self.takes_part(inst, access, lane);
             let address = self.address(inst, access, lane);
             for (index, result) in inst.results().enumerate() {
                 // SAFETY: the accesses of a call's active lanes are valid.

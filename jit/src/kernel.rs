@@ -5,6 +5,7 @@ use std::fmt;
 use softlane_ir::{Function, PARAMS};
 
 use crate::interpreter::Program;
+use crate::native::Native;
 
 /// A function that is ready to call. Dropping it frees its code.
 pub struct Kernel {
@@ -14,11 +15,16 @@ pub struct Kernel {
 
 enum Code {
     Interpreted(Box<Program>),
+    Native(Native),
 }
 
 impl Kernel {
     pub(crate) fn interpreted(function: Function) -> Self {
         Self { scratch_size: function.scratch_size as usize, code: Code::Interpreted(Box::new(Program::new(function))) }
+    }
+
+    pub(crate) fn native(native: Native, scratch_size: u32) -> Self {
+        Self { scratch_size: native.frame_size + scratch_size as usize, code: Code::Native(native) }
     }
 
     /// Runs the function once.
@@ -31,6 +37,8 @@ impl Kernel {
         match &self.code {
             // SAFETY: the caller vouches for the accesses, and `memory` has the size that the function asked for.
             Code::Interpreted(program) => unsafe { program.run(params, memory, &mut scratch.registers) },
+            // SAFETY: as above, and the size includes the frame.
+            Code::Native(native) => unsafe { native.call(params, memory.add(native.frame_size)) },
         }
     }
 }

@@ -3,8 +3,13 @@
 //! A [`Jit`] lowers a function and hands it to one [`Backend`]. Every back end gives the same bits.
 
 mod backend;
+mod dump;
 mod interpreter;
 mod kernel;
+mod legalize;
+mod native;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
 use softlane_ir::Function;
 
@@ -20,6 +25,8 @@ pub enum Error {
     Unavailable(Backend),
     #[error("the {backend} back end could not compile `{function}`: {cause}")]
     Compile { backend: Backend, function: String, cause: String },
+    #[error("SOFTLANE_PERF_MAP is set, but the map could not be opened in /tmp: {0}")]
+    PerfMap(std::io::Error),
 }
 
 /// A compiler for one back end. Many threads may use it at once.
@@ -27,15 +34,19 @@ pub enum Error {
 pub struct Jit {
     backend: Backend,
     dump: bool,
+    perf_map: Option<dump::PerfMap>,
 }
 
 impl Jit {
-    /// With `SOFTLANE_DUMP` set, each function's IR and machine code go to standard error.
+    /// With `SOFTLANE_DUMP` set, each function's IR and machine code go to standard error. With `SOFTLANE_PERF_MAP`
+    /// set, `perf` can name the functions.
     pub fn new(backend: Backend) -> Result<Self, Error> {
         if !backend.is_available() {
             return Err(Error::Unavailable(backend));
         }
-        Ok(Self { backend, dump: std::env::var_os("SOFTLANE_DUMP").is_some() })
+        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
+        let perf_map = is_set("SOFTLANE_PERF_MAP").then(dump::PerfMap::open).transpose().map_err(Error::PerfMap)?;
+        Ok(Self { backend, dump: is_set("SOFTLANE_DUMP"), perf_map })
     }
 
     pub fn backend(&self) -> Backend {
@@ -53,6 +64,24 @@ impl Jit {
         if self.dump {
             eprintln!("{function}");
         }
-        Ok(Kernel::interpreted(function))
+        let (backend, name, scratch_size) = (self.backend, function.name.clone(), function.scratch_size);
+        let compiled = match backend {
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx512 => x86::compile(function, x86::Isa::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Backend::Avx2 => x86::compile(function, x86::Isa::Avx2),
+            _ => return Ok(Kernel::interpreted(function)),
+        };
+        let native =
+            compiled.map_err(|cause| Error::Compile { backend, function: name.clone(), cause: cause.to_string() })?;
+        if self.dump {
+            eprintln!(
+                "code of {name} ({backend}, at {:p})\n{}",
+                native.bytes().as_ptr(),
+                dump::disassemble(native.bytes())
+            );
+        }
+        self.perf_map.iter().for_each(|map| map.add(&name, native.bytes()));
+        Ok(Kernel::native(native, scratch_size))
     }
 }

@@ -26,16 +26,22 @@ pub fn lower(copy: &Rebuild, inst: &InstData, access: Access, lanes: Lanes) -> S
     let in_bounds = if is_bounded { in_bounds(b, access, offset, limit) } else { b.value(true) };
     let any_lane = || if lanes.may_be_empty { b.and(in_bounds, b.any(lanes.mask)) } else { in_bounds };
     let mask = || b.and(lanes.mask, in_bounds);
+    // Where the offset is uniform, a back end tests all lanes at once against the limit.
+    let bounds = |access: Access| {
+        let is_scalar = matches!(access.pattern, Pattern::Uniform | Pattern::Table(_)) && !is_varying(2);
+        if is_scalar && b.as_constant(in_bounds).is_none() { limit } else { in_bounds }
+    };
     let scalar = Scalar { b, base, access: Access { pattern: Pattern::Uniform, ..access } };
     match inst.op {
         Op::Load(_) if is_uniform => {
             let is_safe = is_bounded || access.flags.intersects(MemoryFlags::INVARIANT | MemoryFlags::ALL_LANES_VALID);
-            scalar.load(offset, if is_safe { in_bounds } else { any_lane() })
+            scalar.load(offset, if is_safe { bounds(scalar.access) } else { any_lane() })
         }
         Op::Load(_) => {
             let (access, offset) = vector_pattern(copy, access, inst.args[1]);
-            let mask = if access.flags.contains(MemoryFlags::ALL_LANES_VALID) { in_bounds } else { mask() };
-            b.inst(Op::Load(access), &[base, offset, mask], access.ty, access.count.into())
+            let is_safe = is_bounded || access.flags.contains(MemoryFlags::ALL_LANES_VALID);
+            let guard = if is_safe { bounds(access) } else { lanes.mask };
+            b.inst(Op::Load(access), &[base, offset, guard], access.ty, access.count.into())
         }
         Op::Store(_) if is_uniform => {
             b.if_then(any_lane(), || {
@@ -46,7 +52,8 @@ pub fn lower(copy: &Rebuild, inst: &InstData, access: Access, lanes: Lanes) -> S
         }
         Op::Store(_) => {
             let (access, offset) = vector_pattern(copy, access, inst.args[1]);
-            b.inst(Op::Store(access), &[&[base, offset, mask()], values].concat(), access.ty, 0)
+            let guard = if b.as_constant(lanes.mask) == Some(1) { bounds(access) } else { mask() };
+            b.inst(Op::Store(access), &[&[base, offset, guard], values].concat(), access.ty, 0)
         }
         Op::Atomic(AtomicOp::Add, _) if is_uniform && !is_varying(3) && access.ty == Type::I32 && b.lanes() <= 32 => {
             smallvec![scalar.count_lanes(offset, values[0], b.narrow(b.ballot(mask())))]

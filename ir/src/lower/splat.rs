@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 
 use super::prune;
-use crate::{Function, Inst, Location, Op, Pattern, Region, Statement, Value};
+use crate::{Function, Inst, Location, Op, Pattern, Region, Statement, Type, Value};
 
 pub fn run(function: &mut Function) {
     let body = std::mem::take(&mut function.body);
@@ -76,7 +76,7 @@ impl Splatter<'_> {
         match inst.op {
             Op::Load(access) | Op::Store(access) => match access.pattern {
                 Pattern::Uniform => false,
-                Pattern::Table(_) => index >= 2,
+                Pattern::Table(_) => index > 2 || index == 2 && self.function.ty(inst.args[2]) == Type::Bool,
                 _ => index >= 1,
             },
             Op::Ballot | Op::Permute => true,

@@ -1,5 +1,7 @@
 //! What the test programs share.
 
+#![allow(dead_code, reason = "each test program uses a part")]
+
 use softlane_jit::{Backend, Jit};
 
 /// A compiler for each back end that this CPU has, or for the one that `SOFTLANE_BACKEND` names.

@@ -1,0 +1,283 @@
+//! Rewrites what a back end has no instruction for into what it has, so that each expansion is written once.
+
+mod arithmetic;
+mod convert;
+mod memory;
+
+use std::cell::RefCell;
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
+use softlane_ir::{
+    Binary, Condition, Conversion, Definition, Function, Inst, Jump, JumpData, Label, LabelData, Location, Op, Region,
+    Statement, Type, Unary, Value, eval,
+};
+
+pub use memory::{gaps, may_blend_quads, reach};
+
+/// A lane-wise operation, as a back end sees it.
+#[derive(Clone, Copy, Debug)]
+pub struct Signature {
+    pub op: Op,
+    /// The type of the last operand.
+    pub from: Type,
+    pub to: Type,
+    pub varying: bool,
+}
+
+/// What a back end can do by itself.
+///
+/// Every back end has the cross-lane instructions, every unmasked access, masked uniform loads, and a scalar integer
+/// division that need not expect a divisor that traps.
+pub trait Target {
+    fn computes(&self, signature: Signature) -> bool;
+
+    /// Whether it takes a mask on this load or store, which is not uniform.
+    fn masks(&self, function: &Function, op: Op) -> bool;
+
+    /// Whether it takes a number of valid bytes as the guard of this load or store.
+    fn checks_bounds(&self, function: &Function, op: Op) -> bool;
+}
+
+/// A lowered function that holds only what its target can do. Some instructions may be unused.
+pub struct Legal {
+    pub function: Function,
+    /// The conditions of the `If`s that are seldom taken.
+    pub unlikely: EntitySet<Value>,
+}
+
+pub fn legalize(mut function: Function, target: &dyn Target) -> Legal {
+    let body = std::mem::take(&mut function.body);
+    let rewriter = Rewriter {
+        target,
+        function: RefCell::new(function),
+        output: RefCell::default(),
+        replacements: RefCell::default(),
+        unlikely: RefCell::default(),
+    };
+    let body = rewriter.region(body);
+    let mut function = rewriter.function.into_inner();
+    function.body = body;
+    Legal { function, unlikely: rewriter.unlikely.into_inner() }
+}
+
+type Values = SmallVec<[Value; 4]>;
+
+/// Its methods take `&self` so that calls nest.
+struct Rewriter<'a> {
+    target: &'a dyn Target,
+    function: RefCell<Function>,
+    output: RefCell<Region>,
+    replacements: RefCell<SecondaryMap<Value, Option<Value>>>,
+    unlikely: RefCell<EntitySet<Value>>,
+}
+
+/// A value, or the bits of a constant that takes the type of the value beside it.
+trait Operand: Copy {
+    fn value(self, rewriter: &Rewriter, ty: Type) -> Value;
+}
+
+impl Operand for Value {
+    fn value(self, _: &Rewriter, _: Type) -> Value {
+        self
+    }
+}
+
+impl Operand for u64 {
+    fn value(self, rewriter: &Rewriter, ty: Type) -> Value {
+        rewriter.constant(ty, self)
+    }
+}
+
+impl Rewriter<'_> {
+    fn region(&self, region: Region) -> Region {
+        self.nested(|| region.into_iter().for_each(|statement| self.statement(statement)))
+    }
+
+    fn statement(&self, statement: Statement) {
+        let replace = |value: &mut Value| *value = self.replacements.borrow()[*value].unwrap_or(*value);
+        if let Statement::Jump(jump) | Statement::Loop(jump, _) = statement {
+            self.function.borrow_mut().jumps[jump].args.iter_mut().for_each(replace);
+        }
+        let statement = match statement {
+            Statement::Inst(inst) => {
+                self.function.borrow_mut().insts[inst].args.iter_mut().for_each(replace);
+                let Some(values) = self.expand(inst) else { return self.push(statement) };
+                let results = self.function.borrow().insts[inst].results();
+                return results.zip(values).for_each(|(old, new)| self.replacements.borrow_mut()[old] = Some(new));
+            }
+            Statement::Block(label, body) => Statement::Block(label, self.region(body)),
+            Statement::Loop(entry, body) => Statement::Loop(entry, self.region(body)),
+            Statement::If(mut condition, body) => {
+                replace(&mut condition);
+                Statement::If(condition, self.region(body))
+            }
+            Statement::Jump(_) | Statement::Return => statement,
+        };
+        self.push(statement);
+    }
+
+    /// The results of other instructions that do the work of `inst`, if it cannot stay.
+    fn expand(&self, inst: Inst) -> Option<Values> {
+        let data = self.function.borrow().insts[inst].clone();
+        match data.op {
+            Op::Load(_) | Op::Store(_) => self.expand_access(data.op, &data.args),
+            op if op.is_lanewise() => {
+                let result = self.expand_lanewise(op, &data.args, self.ty(data.result()))?;
+                Some(smallvec::smallvec![result])
+            }
+            _ => None,
+        }
+    }
+
+    fn expand_lanewise(&self, op: Op, args: &[Value], to: Type) -> Option<Value> {
+        let from = self.ty(args[args.len() - 1]);
+        if let Some(bits) = args.iter().map(|&arg| self.as_constant(arg)).collect::<Option<SmallVec<[u64; 3]>>>() {
+            return Some(self.constant(to, eval::lanewise(op, from, to, &bits)));
+        }
+        if let (Op::Select, Some(condition)) = (op, self.as_constant(args[0])) {
+            return Some(args[if condition != 0 { 1 } else { 2 }]);
+        }
+        let signature = Signature { op, from, to, varying: args.iter().any(|&arg| self.is_varying(arg)) };
+        if let Op::Binary(op @ (Binary::Div | Binary::DivUnsigned)) = op
+            && !(to.is_float() || signature.varying)
+        {
+            return Some(self.guarded_division(op, args[0], args[1]));
+        }
+        if self.target.computes(signature) {
+            return None;
+        }
+        let expansion = match op {
+            Op::Convert(conversion) => self.expand_conversion(conversion, args[0], to),
+            _ => self.expand_arithmetic(signature, args),
+        };
+        Some(expansion.unwrap_or_else(|| match signature.varying {
+            true => self.lane_by_lane(op, args, to),
+            false => self.in_vectors(op, args, to),
+        }))
+    }
+
+    fn lane_by_lane(&self, op: Op, args: &[Value], to: Type) -> Value {
+        (0..self.lanes()).fold(self.constant(to, 0), |others, lane| {
+            let index = self.constant(Type::I32, lane.into());
+            let args: Values = args.iter().map(|&arg| self.extract(arg, index)).collect();
+            let here = self.table(Type::Bool, |other| (other == lane).into());
+            self.select(here, self.splat(self.op(op, &args, to)), others)
+        })
+    }
+
+    fn in_vectors(&self, op: Op, args: &[Value], to: Type) -> Value {
+        let args: Values = args.iter().map(|&arg| self.splat(arg)).collect();
+        let result = self.op(op, &args, to);
+        if to == Type::Bool { self.any(result) } else { self.extract(result, self.constant(Type::I32, 0)) }
+    }
+
+    fn ty(&self, value: Value) -> Type {
+        self.function.borrow().ty(value)
+    }
+
+    fn lanes(&self) -> u32 {
+        self.function.borrow().lanes
+    }
+
+    fn is_varying(&self, value: Value) -> bool {
+        self.function.borrow().is_varying(value)
+    }
+
+    fn as_constant(&self, value: Value) -> Option<u64> {
+        self.function.borrow().constant(value)
+    }
+
+    fn constant(&self, ty: Type, bits: u64) -> Value {
+        self.function.borrow_mut().add_value(ty, Definition::Constant(bits & ty.all_ones()))
+    }
+
+    fn table(&self, ty: Type, entry: impl FnMut(u32) -> u64) -> Value {
+        let entries = (0..self.lanes()).map(entry).collect();
+        let mut function = self.function.borrow_mut();
+        let table = function.tables.push(entries);
+        function.add_value(ty, Definition::Table(table))
+    }
+
+    fn push(&self, statement: Statement) {
+        self.output.borrow_mut().push(statement);
+    }
+
+    /// The statements that `body` pushes.
+    fn nested(&self, body: impl FnOnce()) -> Region {
+        let outer = self.output.take();
+        body();
+        self.output.replace(outer)
+    }
+
+    fn label(&self, types: &[Type], varying: bool) -> (Label, Values) {
+        let mut function = self.function.borrow_mut();
+        let label = function.labels.push(LabelData::default());
+        let params: Values = types.iter().map(|&ty| function.add_value(ty, Definition::Label(label))).collect();
+        params.iter().for_each(|&param| function.values[param].varying = varying);
+        function.labels[label].params = params.to_vec();
+        (label, params)
+    }
+
+    fn new_jump(&self, target: Label, args: &[Value]) -> Jump {
+        let mut function = self.function.borrow_mut();
+        let jump = function.jumps.push(JumpData { target, args: args.to_vec() });
+        function.labels[target].jumps.push(jump);
+        jump
+    }
+
+    fn jump(&self, target: Label, args: &[Value]) {
+        self.push(Statement::Jump(self.new_jump(target, args)));
+    }
+
+    /// Adds an instruction as it is.
+    fn inst(&self, op: Op, args: &[Value], ty: Type, count: u32, varying: bool) -> Values {
+        let mut function = self.function.borrow_mut();
+        let inst = function.add_inst(op, args, ty, count, Location::default());
+        let results: Values = function.insts[inst].results().collect();
+        results.iter().for_each(|&result| function.values[result].varying = varying);
+        self.push(Statement::Inst(inst));
+        results
+    }
+
+    /// Adds a lane-wise instruction, or its expansion.
+    fn op(&self, op: Op, args: &[Value], ty: Type) -> Value {
+        self.expand_lanewise(op, args, ty)
+            .unwrap_or_else(|| self.inst(op, args, ty, 1, args.iter().any(|&arg| self.is_varying(arg)))[0])
+    }
+
+    fn splat(&self, x: Value) -> Value {
+        let fits = self.is_varying(x) || self.as_constant(x).is_some();
+        if fits { x } else { self.inst(Op::Splat, &[x], self.ty(x), 1, true)[0] }
+    }
+
+    fn extract(&self, x: Value, lane: Value) -> Value {
+        if self.is_varying(x) { self.inst(Op::Extract, &[x, lane], self.ty(x), 1, false)[0] } else { x }
+    }
+
+    fn any(&self, x: Value) -> Value {
+        if self.is_varying(x) { self.inst(Op::Any, &[x], Type::Bool, 1, false)[0] } else { x }
+    }
+
+    fn unary(&self, op: Unary, x: Value) -> Value {
+        self.op(Op::Unary(op), &[x], self.ty(x))
+    }
+
+    fn binary(&self, op: Binary, x: Value, y: impl Operand) -> Value {
+        let ty = self.ty(x);
+        self.op(Op::Binary(op), &[x, y.value(self, ty)], ty)
+    }
+
+    fn compare(&self, condition: Condition, x: Value, y: impl Operand) -> Value {
+        self.op(Op::Compare(condition), &[x, y.value(self, self.ty(x))], Type::Bool)
+    }
+
+    fn select(&self, condition: Value, if_true: impl Operand, if_false: Value) -> Value {
+        let ty = self.ty(if_false);
+        self.op(Op::Select, &[condition, if_true.value(self, ty), if_false], ty)
+    }
+
+    fn convert(&self, conversion: Conversion, x: Value, to: Type) -> Value {
+        self.op(Op::Convert(conversion), &[x], to)
+    }
+}

@@ -1,0 +1,259 @@
+//! Lays out the blocks and encodes them, after the constants.
+
+use iced_x86::{Code, Encoder, IcedError, Instruction, OpKind, Register};
+use regalloc2::{Allocation, Block, Edit, Function as _, InstOrEdit, Output, PReg};
+
+use super::allocate::{CALLEE_SAVED, Graph, SLOT};
+use super::forms::{LOAD, STORE};
+use super::machine::{
+    Arg, Base, Exit, FRAME, GENERAL, Index, Inst, Label, Mark, Mem, Opcode, Reg, Size, TEMP, VECTOR, args,
+};
+
+/// Position-independent bytes: constants, then code.
+pub struct Image {
+    pub bytes: Vec<u8>,
+    pub entry: usize,
+    /// The bytes below the scratch pointer that the code uses.
+    pub frame_size: usize,
+}
+
+pub fn encode(graph: &Graph, output: &Output) -> Result<Image, IcedError> {
+    let machine = graph.machine;
+    let frame_size = (machine.stash_size as usize + output.num_spillslots * SLOT).next_multiple_of(64);
+    let mut bytes = machine.pool.clone();
+    bytes.resize(bytes.len().next_multiple_of(64), 0);
+    let entry = bytes.len();
+    let mut encoder = Encoder::new(64);
+    encoder.set_buffer(bytes);
+
+    let moved = output.edits.iter().map(|(_, Edit::Move { to, .. })| to);
+    let used: regalloc2::PRegSet = output.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
+    let saved = CALLEE_SAVED.into_iter().filter(|&number| used.contains(PReg::new(number, GENERAL)));
+    let saved = saved.map(|number| register(number, Size::Qword)).chain([FRAME]).collect();
+
+    let (targets, branches, detours) = (vec![0; machine.blocks.len()], Vec::new(), Vec::new());
+    let mut writer = Writer { graph, output, encoder, position: entry, frame_size, saved, targets, branches, detours };
+    writer.blocks()?;
+    for (node, insts, marks) in std::mem::take(&mut writer.detours) {
+        writer.insts(node, insts, marks)?;
+    }
+    let mut bytes = writer.encoder.take_buffer();
+    for (end, target) in writer.branches {
+        bytes[end - 4..end].copy_from_slice(&(writer.targets[target] as i32 - end as i32).to_le_bytes());
+    }
+    Ok(Image { bytes, entry, frame_size })
+}
+
+struct Writer<'a> {
+    graph: &'a Graph<'a>,
+    output: &'a Output,
+    encoder: Encoder,
+    position: usize,
+    frame_size: usize,
+    saved: Vec<Register>,
+    /// Where each block starts, and then where the marks of nodes are.
+    targets: Vec<usize>,
+    /// Where each branch ends, and the index of its target.
+    branches: Vec<(usize, usize)>,
+    /// The instructions that are put off until the end, with their node and the index of its first mark.
+    detours: Vec<(regalloc2::Inst, &'a [Inst], usize)>,
+}
+
+fn register(number: usize, size: Size) -> Register {
+    let first = match size {
+        // The names of the high bytes lie between those of the first four registers and the rest.
+        Size::Byte if number >= 4 => Register::AH,
+        Size::Byte => Register::AL,
+        Size::Word => Register::AX,
+        Size::Dword => Register::EAX,
+        Size::Qword => Register::RAX,
+        Size::Xmm => Register::XMM0,
+        Size::Ymm => Register::YMM0,
+        Size::Zmm => Register::ZMM0,
+        Size::Mask => Register::K0,
+    };
+    first + number as u32
+}
+
+impl Writer<'_> {
+    fn blocks(&mut self) -> Result<(), IcedError> {
+        let machine = self.graph.machine;
+        for register in self.saved.clone() {
+            self.plain(Code::Push_r64, args![register])?;
+        }
+        self.plain(Code::Mov_r64_rm64, args![FRAME, Register::R8])?;
+
+        // A block that only jumps forward is left out, and branches to it go to where it would.
+        let mut destinations: Vec<usize> = (0..machine.blocks.len()).collect();
+        let is_bare = |index| self.output.block_insts_and_edits(self.graph, Block::new(index)).nth(1).is_none();
+        for (index, block) in machine.blocks.iter().enumerate().skip(1).rev() {
+            if let Exit::Jump(label, _) = block.exit
+                && let target = machine.labels[label].block
+                && is_bare(index)
+                && (target > index || !is_bare(target))
+            {
+                destinations[index] = destinations[target];
+            }
+        }
+        let destination = |label: Label| destinations[machine.labels[label].block];
+        let mut order: Vec<usize> = (0..destinations.len()).filter(|&index| destinations[index] == index).collect();
+        order.sort_by_key(|&index| machine.blocks[index].cold);
+
+        for (rank, &index) in order.iter().enumerate() {
+            self.targets[index] = self.position;
+            self.body(Block::new(index))?;
+            let next = order.get(rank + 1).copied();
+            let otherwise = match machine.blocks[index].exit {
+                Exit::Jump(label, _) => destination(label),
+                Exit::Branch(flag, labels) => {
+                    let [yes, no] = labels.map(destination);
+                    let (flag, yes, no) = if Some(yes) == next { (flag.not(), no, yes) } else { (flag, yes, no) };
+                    self.branch(flag.branch(), yes)?;
+                    no
+                }
+                Exit::Return => {
+                    self.epilogue()?;
+                    continue;
+                }
+            };
+            if Some(otherwise) != next {
+                self.branch(Code::Jmp_rel32_64, otherwise)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn epilogue(&mut self) -> Result<(), IcedError> {
+        for register in self.saved.clone().into_iter().rev() {
+            self.plain(Code::Pop_r64, args![register])?;
+        }
+        self.plain(Code::VEX_Vzeroupper, &[])?;
+        self.plain(Code::Retnq, &[])
+    }
+
+    fn branch(&mut self, code: Code, target: usize) -> Result<(), IcedError> {
+        self.write(&Instruction::with_branch(code, 0)?)?;
+        self.branches.push((self.position, target));
+        Ok(())
+    }
+
+    fn body(&mut self, block: Block) -> Result<(), IcedError> {
+        let (graph, output) = (self.graph, self.output);
+        for item in output.block_insts_and_edits(graph, block) {
+            match item {
+                InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to)?,
+                InstOrEdit::Inst(node) => {
+                    let (mut insts, marks) = (graph.machine.insts(graph.node(node)), self.targets.len());
+                    if let Some(start) = insts.iter().position(|inst| inst.mark() == Some(Mark::Detour)) {
+                        self.targets.resize(marks + Mark::COUNT, 0);
+                        self.detours.push((node, &insts[start..], marks));
+                        insts = &insts[..start];
+                    }
+                    self.insts(node, insts, marks)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn insts(&mut self, node: regalloc2::Inst, insts: &[Inst], marks: usize) -> Result<(), IcedError> {
+        let (operands, places) = (self.graph.inst_operands(node), self.output.inst_allocs(node));
+        let place =
+            |reg: Reg| places[operands.iter().position(|operand| operand.vreg() == reg.id).expect("it was collected")];
+        for inst in insts {
+            match (inst.mark(), &inst.args[..]) {
+                (Some(mark), _) => self.targets[marks + mark as usize] = self.position,
+                (None, &[Arg::Mark(mark)]) => self.branch(inst.code, marks + mark as usize)?,
+                (None, _) => self.inst(inst, &place)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), IcedError> {
+        let isa = self.graph.machine.isa;
+        let (size, load, store) = match from.as_reg().or(to.as_reg()).expect("one side is a register").class() {
+            GENERAL => (Size::Qword, Code::Mov_r64_rm64, Code::Mov_rm64_r64),
+            VECTOR => (isa.full(), LOAD.code(isa), STORE.code(isa)),
+            _ => (Size::Mask, Code::VEX_Kmovw_kr_km16, Code::VEX_Kmovw_m16_kr),
+        };
+        self.plain(if to.is_reg() { load } else { store }, &[self.located(to, size), self.located(from, size)])
+    }
+
+    fn located(&self, place: Allocation, size: Size) -> Arg {
+        match place.as_reg() {
+            Some(reg) => Arg::Fixed(register(reg.hw_enc(), size)),
+            None => Arg::Mem(Mem::new(Base::Frame, (place.index() * SLOT) as i32 - self.frame_size as i32)),
+        }
+    }
+
+    /// An instruction without virtual registers.
+    fn plain(&mut self, code: Code, args: &[Arg]) -> Result<(), IcedError> {
+        self.inst(&Inst::new(code, args), &|_| Allocation::none())
+    }
+
+    fn inst(&mut self, inst: &Inst, place: &impl Fn(Reg) -> Allocation) -> Result<(), IcedError> {
+        let physical = |reg: Reg| register(place(reg).as_reg().expect("it is in a register").hw_enc(), reg.size);
+        let mut out = Instruction::default();
+        out.set_code(inst.code);
+        out.set_op_mask(inst.mask.map_or(Register::None, physical));
+        out.set_zeroing_masking(inst.zeroing);
+        out.set_has_lock_prefix(inst.lock);
+        for (index, &arg) in (0..).zip(&inst.args) {
+            let arg = match arg {
+                Arg::Reg(reg) | Arg::Spillable(reg) => self.located(place(reg), reg.size),
+                _ => arg,
+            };
+            let kind = match arg {
+                Arg::Reg(_) | Arg::Spillable(_) | Arg::Mark(_) => unreachable!("{arg:?} has been resolved"),
+                Arg::Fixed(register) => {
+                    out.set_op_register(index, register);
+                    OpKind::Register
+                }
+                Arg::Mem(mem) | Arg::Broadcast(mem) => {
+                    out.set_memory_base(match mem.base {
+                        Base::Reg(reg) => physical(reg),
+                        Base::Frame => FRAME,
+                        Base::Temp => TEMP,
+                        Base::Pool => Register::RIP,
+                    });
+                    out.set_memory_index(match mem.index {
+                        Index::None => Register::None,
+                        Index::Reg(reg) => physical(reg),
+                        Index::Temp => TEMP,
+                    });
+                    out.set_memory_index_scale(mem.scale.into());
+                    // A size of one asks for the shortest displacement that fits.
+                    out.set_memory_displ_size(if mem.base == Base::Pool { 8 } else { (mem.displacement != 0).into() });
+                    out.set_memory_displacement64(i64::from(mem.displacement) as u64);
+                    out.set_is_broadcast(matches!(arg, Arg::Broadcast(_)));
+                    OpKind::Memory
+                }
+                Arg::Imm8(bits) => {
+                    out.set_immediate8(bits);
+                    OpKind::Immediate8
+                }
+                Arg::Imm32(bits) => {
+                    out.set_immediate32(bits as u32);
+                    let first = out.op0_register();
+                    if (Register::RAX..=Register::R15).contains(&first) {
+                        OpKind::Immediate32to64
+                    } else {
+                        OpKind::Immediate32
+                    }
+                }
+                Arg::Imm64(bits) => {
+                    out.set_immediate64(bits);
+                    OpKind::Immediate64
+                }
+            };
+            out.set_op_kind(index, kind);
+        }
+        self.write(&out)
+    }
+
+    fn write(&mut self, instruction: &Instruction) -> Result<(), IcedError> {
+        self.position += self.encoder.encode(instruction, self.position as u64)?;
+        Ok(())
+    }
+}

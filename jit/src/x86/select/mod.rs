@@ -1,0 +1,236 @@
+//! Instruction selection. This file follows the control flow; the others each take a family of instructions.
+//!
+//! An instruction may look through its operands to what made them, as a branch does to a comparison. Whatever that
+//! leaves unused is dropped before allocation.
+
+mod address;
+mod convert;
+mod lanes;
+mod load;
+mod masks;
+mod operands;
+mod scalar;
+mod store;
+mod vector;
+
+use cranelift_entity::SecondaryMap;
+use iced_x86::Register;
+use regalloc2::{Operand, PReg, VReg};
+use smallvec::SmallVec;
+use softlane_ir::{self as ir, Function, Inst, InstData, Jump, Op, PARAMS, Statement, Type, Value, walk};
+
+use super::Isa;
+use super::machine::{Block, Exit, GENERAL, Label, LabelData, Machine, Mem, Reg, Size};
+use crate::legalize::Legal;
+
+/// The registers of one value.
+type Parts = SmallVec<[Reg; 2]>;
+
+pub fn run(legal: &Legal, isa: Isa) -> Machine {
+    let function = &legal.function;
+    let mut m = Machine::new(isa, 3 * function.insts.len());
+    let params = [Register::RDI, Register::RSI, Register::RDX, Register::RCX].map(|at| (m.reg(Size::Qword), at));
+    m.node(&params.map(|(reg, at)| Operand::reg_fixed_def(reg.id, general(at))), false);
+    let mut last_users = SecondaryMap::with_capacity(function.values.len());
+    walk(&function.body, &mut |statement| {
+        let user = if let Statement::Inst(inst) = *statement { Some(inst) } else { None };
+        function.operands(statement).iter().for_each(|&value| last_users[value] = user);
+    });
+    let mut selector = Selector {
+        legal,
+        function,
+        isa,
+        params: params.map(|(reg, _)| reg),
+        values: SecondaryMap::with_capacity(function.values.len()),
+        last_users,
+        labels: SecondaryMap::new(),
+        open: Open { label: m.labels.push(LabelData::default()), first_node: 0, cold: false },
+        loops: Vec::new(),
+        indexes: Vec::new(),
+        constant: None,
+        stashes: [(); 2].map(|()| m.stash(8 * function.lanes as i32)),
+        m,
+    };
+    selector.region(&function.body);
+    selector.m
+}
+
+fn general(register: Register) -> PReg {
+    PReg::new(register as usize - Register::RAX as usize, GENERAL)
+}
+
+struct Selector<'a> {
+    legal: &'a Legal,
+    function: &'a Function,
+    isa: Isa,
+    m: Machine,
+    params: [Reg; PARAMS],
+    values: SecondaryMap<Value, Selected>,
+    /// The last statement to use each value, if that is an instruction.
+    last_users: SecondaryMap<Value, Option<Inst>>,
+    labels: SecondaryMap<ir::Label, Option<Label>>,
+    open: Open,
+    loops: Vec<ir::Label>,
+    /// The lanes of offsets that are already in general registers, sign-extended.
+    indexes: Vec<((Value, usize), Reg)>,
+    /// The constant that the current instruction last put in a register.
+    constant: Option<(u64, Reg)>,
+    /// Where vectors go to be read lane by lane: within one node, and across the nodes of a store.
+    stashes: [Mem; 2],
+}
+
+#[derive(Clone, Default)]
+struct Selected {
+    parts: Parts,
+    /// The innermost loop around the definition.
+    within: Option<ir::Label>,
+    /// For a uniform integer, a vector of it that comes straight from memory.
+    broadcast: Option<Reg>,
+}
+
+/// The block being filled.
+#[derive(Clone, Copy)]
+struct Open {
+    label: Label,
+    first_node: usize,
+    cold: bool,
+}
+
+impl<'a> Selector<'a> {
+    fn region(&mut self, region: &[Statement]) {
+        let known = self.indexes.len();
+        for statement in region {
+            self.constant = None;
+            match *statement {
+                Statement::Inst(inst) => self.inst(inst),
+                Statement::Block(label, ref body) => {
+                    let (end, cold) = (self.declare(label), self.open.cold);
+                    self.region(body);
+                    self.start(end, cold);
+                }
+                Statement::Loop(entry, ref body) => {
+                    let label = self.function.jumps[entry].target;
+                    self.loops.push(label);
+                    let head = self.declare(label);
+                    self.jump(entry);
+                    self.start(head, self.open.cold);
+                    self.region(body);
+                    self.loops.pop();
+                }
+                Statement::If(condition, ref body) => self.branch(condition, body),
+                Statement::Jump(jump) => self.jump(jump),
+                Statement::Return => self.finish(Exit::Return),
+            }
+        }
+        self.indexes.truncate(known);
+    }
+
+    fn declare(&mut self, label: ir::Label) -> Label {
+        let mut params = Vec::new();
+        for &param in &self.function.labels[label].params {
+            let size = self.size(param);
+            let parts: Parts = (0..self.part_count(param)).map(|_| self.m.reg(size)).collect();
+            params.extend(parts.iter().map(|part| part.id));
+            self.bind(param, parts);
+        }
+        *self.labels[label].insert(self.m.labels.push(LabelData { params, block: 0 }))
+    }
+
+    fn branch(&mut self, condition: Value, body: &[Statement]) {
+        let (flag, cold) = (self.flags(condition), self.open.cold);
+        let [then, otherwise] = [(); 2].map(|()| self.m.labels.push(LabelData::default()));
+        self.finish(Exit::Branch(flag, [then, otherwise]));
+        let leaves = match *body {
+            [Statement::Return] => true,
+            [Statement::Jump(jump)] => self
+                .loops
+                .last()
+                .is_some_and(|&innermost| self.labels[self.function.jumps[jump].target] < self.labels[innermost]),
+            _ => false,
+        };
+        self.start(then, cold || leaves || self.legal.unlikely.contains(condition));
+        self.region(body);
+        self.start(otherwise, cold);
+    }
+
+    fn jump(&mut self, jump: Jump) {
+        let (function, mut args) = (self.function, Vec::<VReg>::new());
+        let jump = &function.jumps[jump];
+        for (&param, &arg) in function.labels[jump.target].params.iter().zip(&jump.args) {
+            for part in 0..self.part_count(param) {
+                let reg = if self.is_general(param) { self.scalar(arg) } else { self.part(arg, part) };
+                args.push(reg.id);
+            }
+        }
+        self.finish(Exit::Jump(self.labels[jump.target].expect("the target is open"), args));
+    }
+
+    fn start(&mut self, label: Label, cold: bool) {
+        self.m.labels[label].block = self.m.blocks.len();
+        self.open = Open { label, first_node: self.m.nodes.len(), cold };
+    }
+
+    fn finish(&mut self, exit: Exit) {
+        self.m.node(&[], true);
+        let Open { label, first_node, cold } = self.open;
+        self.m.blocks.push(Block { label, nodes: first_node..self.m.nodes.len(), exit, cold });
+    }
+
+    fn inst(&mut self, id: Inst) {
+        let inst = &self.function.insts[id];
+        let parts = match inst.op {
+            Op::Load(access) => return self.load(inst, access),
+            Op::Store(access) => return self.store(inst, access),
+            Op::Atomic(op, access) => smallvec::smallvec![self.atomic(inst, op, access)],
+            Op::Convert(conversion) => self.convert(conversion, inst.args[0], inst.result()),
+            op if !op.is_lanewise() => self.cross_lane(inst),
+            _ if self.is_general(inst.result()) => smallvec::smallvec![self.scalar_operation(inst)],
+            Op::Select => self.blend(inst),
+            Op::Compare(condition) => self.compare(condition, inst),
+            _ if self.function.ty(inst.result()) == Type::Bool => self.mask_logic(inst),
+            Op::Fma => self.fma(id),
+            _ => self.arithmetic(inst),
+        };
+        self.bind(inst.result(), parts);
+    }
+
+    fn bind(&mut self, value: Value, parts: Parts) {
+        self.values[value] = Selected { parts, within: self.loops.last().copied(), broadcast: None };
+    }
+
+    /// Whether `value` was made in the current loop.
+    fn is_local(&self, value: Value) -> bool {
+        self.values[value].within == self.loops.last().copied()
+    }
+
+    /// The instruction that makes `value`, unless doing its work here would bring it into a loop.
+    fn local_producer(&self, value: Value) -> Option<&'a InstData> {
+        self.function.producer(value).filter(|_| self.is_local(value))
+    }
+
+    /// Whether `value` lives in a general register.
+    fn is_general(&self, value: Value) -> bool {
+        !(self.function.is_varying(value) || self.function.ty(value).is_float())
+    }
+
+    fn size(&self, value: Value) -> Size {
+        match self.function.ty(value) {
+            ty if self.is_general(value) => scalar::size_of(ty),
+            Type::Bool => self.isa.mask(),
+            _ => self.isa.full(),
+        }
+    }
+
+    fn part_count(&self, value: Value) -> usize {
+        if self.function.is_varying(value) { self.parts_of(self.function.ty(value)) } else { 1 }
+    }
+
+    /// How many parts a varying value of this type has.
+    fn parts_of(&self, ty: Type) -> usize {
+        self.function.lanes as usize / self.lanes_in_part(ty)
+    }
+
+    fn lanes_in_part(&self, ty: Type) -> usize {
+        if ty.bits() == 64 { self.isa.lanes() / 2 } else { self.isa.lanes() }
+    }
+}

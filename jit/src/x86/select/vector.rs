@@ -1,0 +1,171 @@
+//! Lane-wise arithmetic in vectors.
+
+use softlane_ir::Type::{F32, F64, I32};
+use softlane_ir::{Binary, Inst, InstData, Op, Type, Unary, Value};
+
+use super::operands::{Source, memory_last};
+use super::scalar::by_width;
+use super::{Parts, Selector};
+use crate::x86::forms::*;
+use crate::x86::machine::{Arg, Reg, args};
+
+/// Added to a rounding mode, it keeps the instruction from recording an inexact result.
+const QUIETLY: u8 = 8;
+
+/// The 132, 213 and 231 forms for each sign of the product, and then of the addend.
+const FUSED: [[[Form; 3]; 2]; 2] = [
+    [[FMADD132PS, FMADD213PS, FMADD231PS], [FMSUB132PS, FMSUB213PS, FMSUB231PS]],
+    [[FNMADD132PS, FNMADD213PS, FNMADD231PS], [FNMSUB132PS, FNMSUB213PS, FNMSUB231PS]],
+];
+
+impl Selector<'_> {
+    pub(super) fn arithmetic(&mut self, inst: &InstData) -> Parts {
+        let (result, ty) = (inst.result(), self.function.ty(inst.result()));
+        match (inst.op, &inst.args[..]) {
+            (Op::Unary(op), &[x]) => self.each_part(result, [x], |this, [x]| this.vector_unary(op, ty, x)),
+            (Op::Binary(op), &[x, y]) => {
+                self.each_part(result, [x, y], |this, [x, y]| this.vector_binary(op, ty, x, y))
+            }
+            (op, _) => unreachable!("{op:?} is not arithmetic"),
+        }
+    }
+
+    fn vector_unary(&mut self, op: Unary, ty: Type, x: Source) -> Reg {
+        let (sign, round) = (1 << (ty.bits() - 1), by_width(ty, ROUNDPS, ROUNDPD));
+        let (form, immediate) = match op {
+            Unary::Not => return self.binary(PXOR, x, Source::ONES),
+            Unary::Neg => return self.binary(PXOR, x, Source::constant(ty, sign)),
+            Unary::Abs if ty.is_float() => return self.binary(PAND, x, Source::constant(ty, sign - 1)),
+            Unary::Bytes(selectors) => {
+                let in_lane =
+                    |lane: usize| selectors.map(|from| if from < 4 { from + lane as u8 % 4 * 4 } else { 0x80 });
+                let order = self.table(I32, |lane| u32::from_le_bytes(in_lane(lane)).into());
+                return self.binary(PSHUFB, x, order);
+            }
+            Unary::Abs => (by_width(ty, PABSD, PABSQ), None),
+            Unary::Sqrt => (by_width(ty, SQRTPS, SQRTPD), None),
+            Unary::LeadingZeros => (by_width(ty, PLZCNTD, PLZCNTQ), None),
+            Unary::RoundEven => (round, Some(QUIETLY)),
+            Unary::Floor => (round, Some(QUIETLY + 1)),
+            Unary::Ceil => (round, Some(QUIETLY + 2)),
+            Unary::Trunc => (round, Some(QUIETLY + 3)),
+            Unary::TrailingZeros | Unary::CountOnes => unreachable!("{op:?} of vectors"),
+        };
+        self.unary(form, x, immediate)
+    }
+
+    fn vector_binary(&mut self, op: Binary, ty: Type, x: Source, y: Source) -> Reg {
+        let form = match (op, ty) {
+            (Binary::Add, F32 | F64) => by_width(ty, ADDPS, ADDPD),
+            (Binary::Sub, F32 | F64) => by_width(ty, SUBPS, SUBPD),
+            (Binary::Mul, F32 | F64) => by_width(ty, MULPS, MULPD),
+            (Binary::Div, F32 | F64) => by_width(ty, DIVPS, DIVPD),
+            (Binary::Min, F32 | F64) => by_width(ty, MINPS, MINPD),
+            (Binary::Max, F32 | F64) => by_width(ty, MAXPS, MAXPD),
+            (Binary::Add, _) => by_width(ty, PADDD, PADDQ),
+            (Binary::Sub, _) => by_width(ty, PSUBD, PSUBQ),
+            (Binary::Mul, _) => by_width(ty, PMULLD, PMULLQ),
+            (Binary::Min, _) => by_width(ty, PMINSD, PMINSQ),
+            (Binary::Max, _) => by_width(ty, PMAXSD, PMAXSQ),
+            (Binary::MinUnsigned, _) => by_width(ty, PMINUD, PMINUQ),
+            (Binary::MaxUnsigned, _) => by_width(ty, PMAXUD, PMAXUQ),
+            (Binary::And, _) => PAND,
+            (Binary::Or, _) => POR,
+            (Binary::Xor, _) => PXOR,
+            (Binary::PairAdd, _) => PADDW,
+            (Binary::PairSub, _) => PSUBW,
+            (Binary::PairMul, _) => PMULLW,
+            (Binary::PairMulHighUnsigned, _) => PMULHUW,
+            (Binary::PairMulQ15, _) => PMULHRSW,
+            (Binary::PairDot, _) => PMADDWD,
+            (Binary::MulHigh, _) => return self.multiply_high(PMULDQ, x, y),
+            (Binary::MulHighUnsigned, _) => return self.multiply_high(PMULUDQ, x, y),
+            (Binary::Shl, _) => return self.shift(by_width(ty, [PSLLD, PSLLVD], [PSLLQ, PSLLVQ]), ty, x, y),
+            (Binary::Shr, _) => return self.shift(by_width(ty, [PSRLD, PSRLVD], [PSRLQ, PSRLVQ]), ty, x, y),
+            (Binary::ShrSigned, _) => return self.shift(by_width(ty, [PSRAD, PSRAVD], [PSRAQ, PSRAVQ]), ty, x, y),
+            (Binary::Div | Binary::DivUnsigned, _) => unreachable!("{op:?} of integer vectors"),
+        };
+        if op.is_commutative(ty) { self.commutative(form, x, y) } else { self.binary(form, x, y) }
+    }
+
+    pub(super) fn shift(&mut self, [by_constant, by_lane]: [Form; 2], ty: Type, x: Source, amount: Source) -> Reg {
+        let highest = ty.bits() - 1;
+        if let Source::Repeated(bits) = amount {
+            let x = self.in_register(x);
+            return self.m.compute(by_constant, x.size, args![x, bits as u8 & highest as u8]);
+        }
+        let amount = self.binary(PAND, amount, Source::constant(ty, highest.into()));
+        self.binary(by_lane, x, amount)
+    }
+
+    /// `form` multiplies the even lanes only.
+    fn multiply_high(&mut self, form: Form, x: Source, y: Source) -> Reg {
+        let [x_odd, y_odd] = [x, y].map(|source| match source {
+            Source::Repeated(_) => source,
+            _ => self.unary(PSHUFD, source, Some(0b11_11_01_01)).into(),
+        });
+        let (even, odd) = (self.commutative(form, x, y), self.commutative(form, x_odd, y_odd));
+        let highs = self.shuffle(SHUFPS, even, odd, 0b11_01_11_01);
+        self.unary(PSHUFD, highs, Some(0b11_01_10_00))
+    }
+
+    /// The instruction overwrites one of its operands, so it takes one that is no longer needed.
+    pub(super) fn fma(&mut self, id: Inst) -> Parts {
+        let inst = &self.function.insts[id];
+        let is_single = self.function.ty(inst.result()) == F32;
+        let [x, y, z] = [0, 1, 2].map(|index| self.factor(inst.args[index], id, is_single));
+        let [f132, f213, f231] = match is_single {
+            true => FUSED[usize::from(x.negated != y.negated)][usize::from(z.negated)],
+            false => [FMADD132PD, FMADD213PD, FMADD231PD],
+        };
+        let (x, y) = if y.rank > x.rank { (y, x) } else { (x, y) };
+        self.each_part(inst.result(), [x.value, y.value, z.value], |this, sources @ [a, b, c]| {
+            let (form, first, [second, third]) = match memory_last([b, c]) {
+                _ if z.rank >= x.rank => (f231, c, memory_last([a, b])),
+                ordered if ordered == sources[1..] => (f213, a, ordered),
+                ordered => (f132, a, ordered),
+            };
+            // A constant that is overwritten is better loaded again than copied.
+            this.constant = None;
+            let first = this.in_register(first);
+            let others = [Arg::Reg(this.in_register(second)), this.anywhere(third, form)];
+            this.m.update(form, first, &others)
+        })
+    }
+
+    fn factor(&self, value: Value, user: Inst, may_negate: bool) -> Factor {
+        if let Some(inner) = self.function.producer(value).filter(|inst| may_negate && inst.op == Op::Unary(Unary::Neg))
+        {
+            let softlane_ir::Definition::Inst(negation) = self.function.values[value].definition else {
+                unreachable!()
+            };
+            let rank = self.rank(value, user).min(self.rank(inner.args[0], negation));
+            return Factor { value: inner.args[0], negated: true, rank };
+        }
+        Factor { value, negated: false, rank: self.rank(value, user) }
+    }
+
+    fn rank(&self, value: Value, user: Inst) -> Rank {
+        match &self.values[value].parts[..] {
+            [] => Rank::Constant,
+            [first, second, ..] if first == second => Rank::Live,
+            _ if self.last_users[value] == Some(user) && self.is_local(value) => Rank::Dying,
+            _ => Rank::Live,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Factor {
+    value: Value,
+    negated: bool,
+    rank: Rank,
+}
+
+/// How cheaply an operand is overwritten.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Live,
+    Constant,
+    Dying,
+}
