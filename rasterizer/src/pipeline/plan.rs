@@ -41,9 +41,10 @@ impl Plan {
             || sets(BuiltIn::SampleMask)
             || (state.multisample.alpha_to_coverage && shader.is_some());
         let sees_coverage = state.multisample.samples > 1
-            && inputs.iter().any(|input| {
-                input.sampling == Sampling::Centroid || input.slot == Slot::BuiltIn(BuiltIn::SampleMask, 0)
-            });
+            && (effects.contains(Effects::CENTROID)
+                || inputs.iter().any(|input| {
+                    input.sampling == Sampling::Centroid || input.slot == Slot::BuiltIn(BuiltIn::SampleMask, 0)
+                }));
         let is_forced_early = shader.is_some_and(|shader| shader.modes().early_fragment_tests);
         let must_see_all = has_side_effects || sees_coverage || sets(BuiltIn::FragDepth);
         let is_late =
