@@ -1,1 +1,41 @@
-//! The `device` crate.
+//! A safe, typed GPU on CPU threads.
+//!
+//! A [`Recorder`] checks commands and makes a [`CommandList`], which keeps alive all that it names. A [`Device`] runs
+//! lists in order, and spreads each command over its threads. A [`Pipeline`] is compiled when a command first needs
+//! it, for the formats and samplers that are bound then.
+
+mod command;
+mod descriptor;
+mod device;
+mod error;
+mod execute;
+mod float_state;
+pub mod limits;
+mod pipeline;
+mod query;
+mod queue;
+mod resource;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use command::{
+    AttachmentInfo, BufferRows, CommandList, DrawCall, ImagePart, Indirect, Operations, Recorder, RenderPass,
+    RenderTarget, Rendering, Subpass,
+};
+pub use descriptor::{BindingInfo, Descriptor, DescriptorKind, DescriptorSet, Resource, SetLayout};
+pub use device::{Config, Device};
+pub use error::{Error, Result, catch_panic};
+pub use float_state::with_default_float_state;
+pub use pipeline::{BindPoint, Faces, GraphicsState, Module, Output, Pipeline, PipelineLayout, Setting, Shader};
+pub use query::{Query, QueryPool, QueryResultLayout};
+pub use queue::{Flag, Submission, Timeline};
+pub use resource::{Buffer, BufferView, Image, ImageView, MEMORY_ALIGNMENT, Memory, MemoryRange, Sampler, Span};
+pub use softlane_jit::Backend;
+pub use softlane_rasterizer as rasterizer;
+pub use softlane_shader::{SUBGROUP_SIZE, Specialization, Stage};
+pub use softlane_texel as texel;
+
+/// A panic loses the device, so a poisoned lock has nothing more to tell.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

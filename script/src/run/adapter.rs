@@ -5,6 +5,7 @@ use std::ffi::CString;
 
 use ash::vk;
 
+use super::Driver;
 use super::features::{Block, COMMON, COMMON_EXTENSIONS, FLOAT_CONTROLS, Group, ONLY_ON_REQUEST, RARE};
 use crate::data::Format;
 use crate::error::{Result, VulkanResult, ensure, error};
@@ -25,7 +26,7 @@ pub struct Adapter {
 
 impl Adapter {
     /// Opens the driver's first device.
-    pub fn open(entry: &ash::Entry, requirements: &[Requirement]) -> Result<Self> {
+    pub fn open(Driver { entry, settings, .. }: &Driver, requirements: &[Requirement]) -> Result<Self> {
         // SAFETY: the call has no preconditions.
         let available = unsafe { entry.enumerate_instance_extension_properties(None) };
         let mut instance_extensions = names(&available.or_cannot("list its extensions")?);
@@ -33,6 +34,8 @@ impl Adapter {
         let application = vk::ApplicationInfo::default().application_name(c"softlane").api_version(NEWEST_VERSION);
         let instance = with_c_strings(&instance_extensions, |names| {
             let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(names);
+            let p_next = settings.as_deref().map_or(std::ptr::null(), |settings| std::ptr::from_ref(settings).cast());
+            let info = vk::InstanceCreateInfo { p_next, ..info };
             // SAFETY: the driver listed these extensions.
             unsafe { entry.create_instance(&info, None) }.or_cannot("create an instance")
         })?;

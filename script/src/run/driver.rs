@@ -1,6 +1,7 @@
 //! Opens a Vulkan driver without the loader.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ash::vk;
 use libloading::Library;
@@ -16,13 +17,15 @@ const ICD_INTERFACE_VERSION: u32 = 5;
 pub struct Driver {
     pub(super) entry: ash::Entry,
     pub(super) is_builtin: bool,
+    /// Chained to the create info of each instance.
+    pub(super) settings: Option<Arc<dyn vk::ExtendsInstanceCreateInfo + Send + Sync>>,
 }
 
 impl Driver {
     /// softlane's own driver. Two things are assumed of it alone: that `vkDestroyDevice` stops running work, and that
     /// it cannot use a format which it does not report.
-    pub fn builtin(entry: ash::Entry) -> Self {
-        Self { entry, is_builtin: true }
+    pub fn builtin(entry: ash::Entry, settings: impl vk::ExtendsInstanceCreateInfo + Send + Sync + 'static) -> Self {
+        Self { entry, is_builtin: true, settings: Some(Arc::new(settings)) }
     }
 
     /// Loads the library that an ICD manifest names. It stays loaded.
@@ -41,7 +44,7 @@ impl Driver {
             let symbol = library.get(b"vk_icdGetInstanceProcAddr").or_else(|_| library.get(b"vkGetInstanceProcAddr"));
             let get_instance_proc_addr = *symbol.map_err(|_| error!("{} is not a Vulkan driver", path.display()))?;
             let entry = ash::Entry::from_static_fn(ash::StaticFn { get_instance_proc_addr });
-            Ok(Self { entry, is_builtin: false })
+            Ok(Self { entry, is_builtin: false, settings: None })
         }
     }
 }

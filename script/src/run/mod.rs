@@ -66,7 +66,7 @@ impl Script {
 
     fn try_run(&self, driver: &Driver, options: &Options) -> Result<Report> {
         let budget = Budget { start: Instant::now(), limit: options.timeout };
-        let adapter = adapter::Adapter::open(&driver.entry, &self.requirements)?;
+        let adapter = adapter::Adapter::open(driver, &self.requirements)?;
         let lacking: Vec<_> = self.requirements.iter().filter_map(|requirement| adapter.lacks(requirement)).collect();
         let unmet = (!lacking.is_empty()).then(|| format!("the driver lacks {}", lacking.join(", ")));
         if let Some(reason) = unmet.or_else(|| compile::missing_tool(self)) {

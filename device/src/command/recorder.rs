@@ -1,0 +1,164 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use softlane_rasterizer::Rect;
+use softlane_texel::Aspect;
+
+use super::{ClearAttachment, Command, CommandList, CopyQueries, DrawCall, Indirect, Rendering, Words};
+use crate::error::ensure;
+use crate::{
+    BindPoint, DescriptorSet, Flag, MemoryRange, Pipeline, QueryPool, QueryResultLayout, Result, Setting, limits,
+};
+
+/// Makes a [`CommandList`]. Commands mean what their namesakes in Vulkan do.
+#[derive(Default)]
+pub struct Recorder {
+    list: CommandList,
+}
+
+impl Recorder {
+    /// Starts afresh, in the storage of an old list if nobody else holds that.
+    pub fn reset(&mut self, old: Option<Arc<CommandList>>) {
+        self.list = old.and_then(Arc::into_inner).unwrap_or_default();
+        self.list.commands.clear();
+        self.list.words.clear();
+    }
+
+    pub fn finish(&mut self) -> Arc<CommandList> {
+        Arc::new(std::mem::take(&mut self.list))
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, command: Command) {
+        self.list.commands.push(command);
+    }
+
+    #[inline]
+    fn keep(&mut self, words: impl Iterator<Item = u32>) -> Words {
+        let start = self.list.words.len();
+        self.list.words.extend(words);
+        Words { start: start as u32, count: (self.list.words.len() - start) as u32 }
+    }
+
+    pub fn bind_pipeline(&mut self, pipeline: &Arc<Pipeline>) {
+        self.push(Command::BindPipeline(pipeline.clone()));
+    }
+
+    #[inline]
+    pub fn bind_set(&mut self, point: BindPoint, index: u32, set: &Arc<DescriptorSet>, offsets: &[u32]) -> Result<()> {
+        ensure!((index as usize) < limits::DESCRIPTOR_SETS, "there is no descriptor set {index}");
+        let expected = set.layout().dynamic_buffers();
+        ensure!(offsets.len() == expected, "set {index} takes {expected} dynamic offsets, not {}", offsets.len());
+        let dynamic_offsets = self.keep(offsets.iter().copied());
+        self.push(Command::BindSet { point, index: index as u8, set: set.clone(), dynamic_offsets });
+        Ok(())
+    }
+
+    #[inline]
+    pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) -> Result<()> {
+        let (words, rest) = bytes.as_chunks();
+        let fits = offset as usize + bytes.len() <= limits::PUSH_CONSTANT_BYTES;
+        ensure!(fits && offset.is_multiple_of(4) && rest.is_empty(), "cannot push {} bytes at {offset}", bytes.len());
+        let words = self.keep(words.iter().map(|&word| u32::from_ne_bytes(word)));
+        self.push(Command::PushConstants { first_word: offset / 4, words });
+        Ok(())
+    }
+
+    #[inline]
+    pub fn set(&mut self, setting: Setting) {
+        self.push(Command::Set(setting));
+    }
+
+    pub fn bind_vertices(&mut self, binding: u32, buffer: Option<MemoryRange>) -> Result<()> {
+        ensure!((binding as usize) < limits::VERTEX_BUFFERS, "there is no vertex binding {binding}");
+        self.push(Command::BindVertices { binding: binding as u8, buffer });
+        Ok(())
+    }
+
+    pub fn bind_indices(&mut self, buffer: Option<MemoryRange>, index_size: u8) -> Result<()> {
+        ensure!(matches!(index_size, 1 | 2 | 4), "an index cannot have {index_size} bytes");
+        self.push(Command::BindIndices { index_size, buffer });
+        Ok(())
+    }
+
+    pub fn begin_rendering(&mut self, rendering: Rendering) -> Result<()> {
+        rendering.check()?;
+        self.push(Command::BeginRendering(Box::new(rendering)));
+        Ok(())
+    }
+
+    pub fn end_rendering(&mut self) {
+        self.push(Command::EndRendering);
+    }
+
+    #[inline]
+    pub fn draw(&mut self, call: DrawCall) {
+        self.push(Command::Draw(call));
+    }
+
+    pub fn draw_indirect(&mut self, draws: Indirect) {
+        self.push(Command::DrawIndirect(Box::new(draws)));
+    }
+
+    /// `color` picks the attachment if the aspect is colour.
+    pub fn clear_attachment(&mut self, aspect: Aspect, color: u32, value: [u32; 4], area: Rect, layers: Range<u32>) {
+        if let Some(attachment) = Rendering::index(aspect, color as usize) {
+            self.push(Command::ClearAttachment(Box::new(ClearAttachment { attachment, value, area, layers })));
+        }
+    }
+
+    /// Runs `counts` workgroups, whose IDs start at `base`.
+    pub fn dispatch(&mut self, base: [u32; 3], counts: [u32; 3]) {
+        self.push(Command::Dispatch { base, counts });
+    }
+
+    pub fn dispatch_indirect(&mut self, counts: MemoryRange) {
+        self.push(Command::DispatchIndirect(counts));
+    }
+
+    /// Only draws of one pass overlap, so only there is a barrier needed.
+    pub fn barrier(&mut self) {
+        self.push(Command::Barrier);
+    }
+
+    pub fn store_event(&mut self, event: &Arc<Flag>, set: bool) {
+        self.push(Command::StoreEvent(event.clone(), set));
+    }
+
+    pub fn wait_event(&mut self, event: &Arc<Flag>) {
+        self.push(Command::WaitEvent(event.clone()));
+    }
+
+    pub fn reset_queries(&mut self, pool: &Arc<QueryPool>, queries: Range<u32>) {
+        self.push(Command::ResetQueries(pool.clone(), queries));
+    }
+
+    /// Starts to count the samples that pass.
+    pub fn begin_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
+        self.push(Command::BeginQuery(pool.clone(), query));
+    }
+
+    pub fn end_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
+        self.push(Command::EndQuery(pool.clone(), query));
+    }
+
+    /// Notes the nanoseconds since the device was made.
+    pub fn timestamp(&mut self, pool: &Arc<QueryPool>, query: u32) {
+        self.push(Command::Timestamp(pool.clone(), query));
+    }
+
+    pub fn copy_queries(
+        &mut self,
+        pool: &Arc<QueryPool>,
+        queries: Range<u32>,
+        target: MemoryRange,
+        layout: QueryResultLayout,
+    ) {
+        self.push(Command::CopyQueries(Box::new(CopyQueries { pool: pool.clone(), queries, target, layout })));
+    }
+
+    /// Runs another list here. It sees the current pass and query.
+    pub fn execute(&mut self, list: &Arc<CommandList>) {
+        self.push(Command::Execute(list.clone()));
+    }
+}

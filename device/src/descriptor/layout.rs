@@ -1,0 +1,118 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::Slot;
+use crate::error::ensure;
+use crate::{Error, Result, Sampler, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DescriptorKind {
+    Buffer,
+    /// A buffer whose range moves by an offset that comes when the set is bound.
+    DynamicBuffer,
+    /// An image or a texel buffer, a sampler, or both.
+    Image,
+    /// A uniform block whose bytes are in the set itself.
+    Inline,
+}
+
+pub struct BindingInfo {
+    pub binding: u32,
+    pub kind: DescriptorKind,
+    /// Descriptors, or the bytes of an inline block.
+    pub count: u32,
+    /// One for each descriptor, or none.
+    pub immutable_samplers: Vec<Arc<Sampler>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct BindingLayout {
+    pub binding: u32,
+    pub kind: DescriptorKind,
+    pub count: u32,
+    pub first_slot: usize,
+    /// The number of dynamic buffers in the bindings before this one.
+    pub first_dynamic: usize,
+}
+
+impl BindingLayout {
+    pub fn slots(&self) -> Range<usize> {
+        let per_slot = if self.kind == DescriptorKind::Inline { size_of::<Slot>() } else { 1 };
+        self.first_slot..self.first_slot + (self.count as usize).div_ceil(per_slot)
+    }
+}
+
+/// All that generated code assumes of a set. Bindings are in order, and so are their slots.
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct SetShape {
+    pub bindings: Vec<BindingLayout>,
+    /// The slots of the dynamic buffers.
+    pub dynamic: Vec<usize>,
+    pub slots: usize,
+}
+
+impl SetShape {
+    pub fn binding(&self, binding: u32) -> Option<&BindingLayout> {
+        self.bindings.binary_search_by_key(&binding, |layout| layout.binding).ok().map(|index| &self.bindings[index])
+    }
+}
+
+#[derive(Default)]
+pub struct SetLayout {
+    pub(crate) shape: Arc<SetShape>,
+    /// Ordered by slot.
+    pub(super) immutable_samplers: Vec<(usize, Arc<Sampler>)>,
+}
+
+impl SetLayout {
+    pub fn new(mut bindings: Vec<BindingInfo>) -> Result<Arc<Self>> {
+        bindings.retain(|info| info.count > 0);
+        bindings.sort_by_key(|info| info.binding);
+        let (mut shape, mut samplers) = (SetShape::default(), Vec::new());
+        for BindingInfo { binding, kind, count, immutable_samplers } in bindings {
+            ensure!(shape.binding(binding).is_none(), "binding {binding} is given twice");
+            let layout =
+                BindingLayout { binding, kind, count, first_slot: shape.slots, first_dynamic: shape.dynamic.len() };
+            shape.slots = layout.slots().end;
+            if shape.slots > limits::DESCRIPTORS_PER_SET as usize {
+                return Err(Error::unsupported(format!("a set of over {} descriptors", limits::DESCRIPTORS_PER_SET)));
+            }
+            match kind {
+                DescriptorKind::DynamicBuffer => shape.dynamic.extend(layout.slots()),
+                DescriptorKind::Image => samplers.extend(layout.slots().zip(immutable_samplers)),
+                DescriptorKind::Buffer | DescriptorKind::Inline => {}
+            }
+            shape.bindings.push(layout);
+        }
+        Ok(Arc::new(Self { shape: Arc::new(shape), immutable_samplers: samplers }))
+    }
+
+    pub fn dynamic_buffers(&self) -> usize {
+        self.shape.dynamic.len()
+    }
+
+    pub fn kind(&self, binding: u32) -> Option<DescriptorKind> {
+        self.shape.binding(binding).map(|layout| layout.kind)
+    }
+
+    pub fn has_immutable_samplers(&self, binding: u32) -> bool {
+        self.starting_at(binding).first().is_some_and(|layout| self.is_sampler_immutable(layout.first_slot))
+    }
+
+    pub(super) fn is_sampler_immutable(&self, slot: usize) -> bool {
+        self.immutable_samplers.binary_search_by_key(&slot, |&(slot, _)| slot).is_ok()
+    }
+
+    fn starting_at(&self, binding: u32) -> &[BindingLayout] {
+        &self.shape.bindings[self.shape.bindings.partition_point(|layout| layout.binding < binding)..]
+    }
+
+    /// The descriptors, or inline bytes, from an element of a binding on. They run over into the next bindings.
+    pub(super) fn elements(&self, binding: u32, mut first: u32) -> impl Iterator<Item = (&BindingLayout, usize)> {
+        self.starting_at(binding).iter().flat_map(move |layout| {
+            let elements = first..layout.count;
+            first = first.saturating_sub(layout.count);
+            elements.map(move |element| (layout, element as usize))
+        })
+    }
+}

@@ -1,0 +1,158 @@
+use std::ptr;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use softlane_texel::{SamplerState, View, ViewKind, ViewState};
+
+use super::{BindingLayout, DescriptorKind, SetLayout, SetShape, Slot, buffer_slot};
+use crate::error::ensure;
+use crate::{BufferView, Error, ImageView, MemoryRange, Result, Sampler, Span, lock};
+
+#[derive(Clone)]
+pub enum Resource {
+    Buffer(MemoryRange),
+    Image(Arc<ImageView>),
+    TexelBuffer(Arc<BufferView>),
+}
+
+/// Without a resource it reads as zero and takes no writes.
+#[derive(Clone, Default)]
+pub struct Descriptor {
+    pub resource: Option<Resource>,
+    pub sampler: Option<Arc<Sampler>>,
+}
+
+/// What code is specialised on, of one descriptor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct ImageState {
+    pub view: Option<ViewState>,
+    pub sampler: SamplerState,
+}
+
+/// A set may be written at any time. Running work keeps the contents that it has started with.
+pub struct DescriptorSet {
+    layout: Arc<SetLayout>,
+    contents: Mutex<Arc<Contents>>,
+}
+
+/// Each array has an entry for each slot.
+#[derive(Clone)]
+pub(crate) struct Contents {
+    pub shape: Arc<SetShape>,
+    pub states: Vec<ImageState>,
+    slots: Vec<Slot>,
+    /// Owns what the slots point to.
+    descriptors: Vec<Descriptor>,
+}
+
+static NO_VIEW: LazyLock<View> = LazyLock::new(|| View::null(ViewKind::D2));
+static NO_SAMPLER: LazyLock<Sampler> = LazyLock::new(Sampler::default);
+
+impl DescriptorSet {
+    pub fn new(layout: &Arc<SetLayout>) -> Arc<Self> {
+        let shape = &layout.shape;
+        let mut contents = Contents {
+            shape: shape.clone(),
+            states: vec![ImageState::default(); shape.slots],
+            // Generated code may read 16 bytes at the end of an inline block.
+            slots: vec![Slot::default(); shape.slots + 1],
+            descriptors: vec![Descriptor::default(); shape.slots],
+        };
+        for (slot, sampler) in &layout.immutable_samplers {
+            contents.descriptors[*slot].sampler = Some(sampler.clone());
+        }
+        for binding in shape.bindings.iter().filter(|binding| binding.kind != DescriptorKind::Inline) {
+            binding.slots().for_each(|slot| contents.refresh(binding.kind, slot));
+        }
+        Arc::new(Self { layout: layout.clone(), contents: Mutex::new(Arc::new(contents)) })
+    }
+
+    pub fn layout(&self) -> &SetLayout {
+        &self.layout
+    }
+
+    pub fn write(&self, binding: u32, first: u32, descriptors: impl IntoIterator<Item = Descriptor>) -> Result<()> {
+        self.update(binding, first, descriptors, |contents, layout, element, Descriptor { resource, sampler }| {
+            ensure!(layout.kind != DescriptorKind::Inline, "binding {} holds bytes", layout.binding);
+            let slot = layout.first_slot + element;
+            contents.descriptors[slot].resource = resource;
+            if !self.layout.is_sampler_immutable(slot) {
+                contents.descriptors[slot].sampler = sampler;
+            }
+            contents.refresh(layout.kind, slot);
+            Ok(())
+        })
+    }
+
+    pub fn write_inline(&self, binding: u32, offset: u32, bytes: &[u8]) -> Result<()> {
+        self.update(binding, offset, bytes, |contents, layout, element, &byte| {
+            ensure!(layout.kind == DescriptorKind::Inline, "binding {} is no inline block", layout.binding);
+            bytemuck::cast_slice_mut(&mut contents.slots[layout.slots()])[element] = byte;
+            Ok(())
+        })
+    }
+
+    /// Copies `count` descriptors, or inline bytes. Each side is a binding and its first element.
+    pub fn copy(&self, to: [u32; 2], source: &Self, from: [u32; 2], count: u32) -> Result<()> {
+        let contents = source.snapshot();
+        let elements = source.layout.elements(from[0], from[1]).take(count as usize);
+        if source.layout.kind(from[0]) == Some(DescriptorKind::Inline) {
+            let inline = elements.take_while(|(layout, _)| layout.kind == DescriptorKind::Inline);
+            let bytes = inline.map(|(layout, at)| bytemuck::cast_slice(&contents.slots[layout.slots()])[at]);
+            self.write_inline(to[0], to[1], &bytes.collect::<Vec<u8>>())
+        } else {
+            let slots = elements.map(|(layout, at)| layout.first_slot + at);
+            self.write(to[0], to[1], slots.filter_map(|slot| contents.descriptors.get(slot).cloned()))
+        }
+    }
+
+    fn update<T>(
+        &self,
+        binding: u32,
+        first: u32,
+        items: impl IntoIterator<Item = T>,
+        put: impl Fn(&mut Contents, &BindingLayout, usize, T) -> Result<()>,
+    ) -> Result<()> {
+        let mut contents = lock(&self.contents);
+        let contents = Arc::make_mut(&mut contents);
+        let mut elements = self.layout.elements(binding, first);
+        items.into_iter().try_for_each(|item| {
+            let past_the_end = || Error::invalid(format!("a write to binding {binding} passes the end of its set"));
+            let (layout, element) = elements.next().ok_or_else(past_the_end)?;
+            put(contents, layout, element, item)
+        })
+    }
+
+    pub(crate) fn snapshot(&self) -> Arc<Contents> {
+        lock(&self.contents).clone()
+    }
+}
+
+impl Contents {
+    pub fn address(&self) -> u64 {
+        self.slots.as_ptr() as u64
+    }
+
+    pub fn buffer(&self, slot: usize, dynamic_offset: u32) -> Slot {
+        buffer_slot(match &self.descriptors[slot].resource {
+            Some(Resource::Buffer(range)) => range.shifted(dynamic_offset as usize),
+            _ => Span::empty(),
+        })
+    }
+
+    /// Derives a slot and its state from its descriptor. A resource of the wrong kind counts as none.
+    fn refresh(&mut self, kind: DescriptorKind, slot: usize) {
+        if kind != DescriptorKind::Image {
+            return self.slots[slot] = self.buffer(slot, 0);
+        }
+        let Descriptor { resource, sampler } = &self.descriptors[slot];
+        let view = match resource {
+            Some(Resource::Image(image)) => Some(&image.view),
+            Some(Resource::TexelBuffer(buffer)) => Some(&buffer.view),
+            _ => None,
+        };
+        let sampler = sampler.as_deref().unwrap_or(&NO_SAMPLER);
+        self.states[slot] = ImageState { view: view.map(|view| view.state), sampler: sampler.state };
+        self.slots[slot] =
+            [ptr::from_ref(&view.unwrap_or(&NO_VIEW).descriptor) as u64, ptr::from_ref(&sampler.descriptor) as u64];
+    }
+}

@@ -1,0 +1,167 @@
+//! Runs commands, one after another. Each spreads its own work over the threads.
+
+mod dispatch;
+mod look_ahead;
+mod parallel;
+mod render;
+mod state;
+mod transfer;
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bumpalo::Bump;
+use render::OpenPass;
+use softlane_jit::Jit;
+use state::{Arenas, State};
+
+use crate::command::{Command, CopyQueries};
+use crate::pipeline::{Code, Compiler, Environment};
+use crate::queue::Monitor;
+use crate::{BindPoint, CommandList, Error, Query, QueryPool, Result, lock};
+
+pub(crate) struct Engine {
+    pub monitor: Arc<Monitor>,
+    pub compiler: Compiler,
+    /// Holds a submission's roots and draws. It is kept, so that a frame faults no new pages in.
+    arena: Mutex<Bump>,
+    started: Instant,
+}
+
+impl Engine {
+    pub fn new(jit: Jit) -> Self {
+        Self { monitor: Arc::default(), compiler: Compiler::new(jit), arena: Mutex::default(), started: Instant::now() }
+    }
+
+    /// Must be called on a thread of the device's pool.
+    pub fn run(&self, lists: &[Arc<CommandList>]) -> Result<()> {
+        let mut arena = lock(&self.arena);
+        arena.reset();
+        let environment = Environment { cancel: self.monitor.cancel_flag() };
+        let arenas = Arenas::new(&arena);
+        let state = State::new(&self.compiler, &arenas, &environment);
+        let mut executor = Executor { engine: self, unseen: lists, state, pass: None, occlusion: None };
+        for_each_command(lists, &mut |list, command| executor.run(list, command))?;
+        self.monitor.check()
+    }
+}
+
+/// Visits commands in order, including those of the lists that they execute.
+fn for_each_command<'a>(
+    lists: &'a [Arc<CommandList>],
+    visit: &mut impl FnMut(&'a CommandList, &'a Command) -> Result<()>,
+) -> Result<()> {
+    for list in lists {
+        for command in &list.commands {
+            match command {
+                Command::Execute(inner) => for_each_command(std::slice::from_ref(inner), visit)?,
+                _ => visit(list, command)?,
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Executor<'a> {
+    engine: &'a Engine,
+    /// The submission, until it has been searched for code to compile.
+    unseen: &'a [Arc<CommandList>],
+    state: State<'a>,
+    pass: Option<OpenPass<'a>>,
+    occlusion: Option<&'a Query>,
+}
+
+impl<'a> Executor<'a> {
+    #[inline]
+    fn run(&mut self, list: &'a CommandList, command: &'a Command) -> Result<()> {
+        self.state.apply(list, command);
+        match command {
+            Command::BindPipeline(_)
+            | Command::BindSet { .. }
+            | Command::PushConstants { .. }
+            | Command::Set(_)
+            | Command::BindVertices { .. }
+            | Command::BindIndices { .. }
+            | Command::Execute(_) => {}
+
+            Command::BeginRendering(rendering) => self.begin_rendering(rendering)?,
+            Command::EndRendering => self.end_rendering()?,
+            Command::Draw(call) => self.draw(call, 0)?,
+            Command::DrawIndirect(draws) => self.draw_indirect(draws)?,
+            Command::ClearAttachment(clear) => self.clear_attachment(clear)?,
+            Command::Dispatch { base, counts } => self.dispatch(*base, *counts)?,
+            Command::DispatchIndirect(counts) => self.dispatch([0; 3], counts.span().read(0)?)?,
+
+            Command::Copy(block) => transfer::copy(block),
+            Command::Fill(block) => transfer::fill(block),
+            Command::Blit(blit) => self.blit(blit)?,
+
+            Command::Barrier => self.flush()?,
+            Command::StoreEvent(event, set) => event.store(*set),
+            Command::WaitEvent(event) => {
+                self.flush()?;
+                self.engine.monitor.wait(Duration::MAX, || event.is_set())?;
+            }
+            Command::ResetQueries(pool, queries) => pool.queries(queries.clone())?.iter().for_each(Query::reset),
+            Command::BeginQuery(pool, query) => self.occlusion = Some(pool.query(*query)?),
+            Command::EndQuery(pool, query) => {
+                self.occlusion = None;
+                self.end_query(pool, *query, false)?;
+            }
+            Command::Timestamp(pool, query) => self.end_query(pool, *query, true)?,
+            Command::CopyQueries(copy) => {
+                let CopyQueries { pool, queries, target, layout } = &**copy;
+                pool.write_results(queries.clone(), *layout, |offset, word| target.span().write(offset, word))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The code of the bound pipeline.
+    #[inline]
+    fn code(&mut self, point: BindPoint) -> Result<&'a Code> {
+        let variant = self.state.variant(point)?;
+        if !variant.is_compiled() {
+            self.compile_ahead();
+        }
+        self.engine.compiler.code(variant)
+    }
+
+    /// In a pass, the result has to wait for the draws so far, and takes one query for each view.
+    fn end_query(&mut self, pool: &'a QueryPool, first: u32, is_timestamp: bool) -> Result<()> {
+        let views = self.pass.as_ref().map_or(1, OpenPass::views);
+        let ended = EndedQueries { queries: pool.queries(span(first, views))?, is_timestamp };
+        match &mut self.pass {
+            Some(pass) => pass.ended_queries.push(ended),
+            None => ended.publish(self.engine),
+        }
+        Ok(())
+    }
+}
+
+fn span(first: u32, count: u32) -> Range<u32> {
+    first..first.saturating_add(count)
+}
+
+struct EndedQueries<'a> {
+    queries: &'a [Query],
+    is_timestamp: bool,
+}
+
+impl EndedQueries<'_> {
+    fn publish(&self, engine: &Engine) {
+        for query in self.queries {
+            if self.is_timestamp {
+                query.value.store(engine.started.elapsed().as_nanos() as u64, Relaxed);
+            }
+            query.finish();
+        }
+        engine.monitor.notify();
+    }
+}
+
+fn missing(what: &str) -> Error {
+    Error::invalid(format!("a command needs {what}, and there is none"))
+}

@@ -1,0 +1,111 @@
+//! Turns variants into code.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+use softlane_jit::{Jit, Kernel};
+use softlane_rasterizer::{PipelineState, Rasterizer, Stages};
+use softlane_shader::Stage;
+use softlane_texel::TransferState;
+
+use super::bindings::{Interface, VariantBindings};
+use super::shared::Shared;
+use super::{ComputeKernel, Module, Shader};
+use crate::descriptor::{Contents, ImageState};
+use crate::{Result, lock};
+
+/// All that a variant's code depends on.
+#[derive(PartialEq, Eq, Hash)]
+struct Recipe {
+    interface: Arc<Interface>,
+    images: Vec<ImageState>,
+    graphics: Option<PipelineState>,
+}
+
+/// A pipeline, specialised on formats, samplers and fixed-function state. Pipelines share equal variants.
+pub(crate) struct Variant {
+    recipe: Recipe,
+    code: OnceLock<Code>,
+}
+
+pub(crate) enum Code {
+    Compute(ComputeKernel),
+    Graphics(Box<softlane_rasterizer::Pipeline>),
+}
+
+impl Variant {
+    /// Whether these sets hold the formats and samplers that the variant is for.
+    pub fn fits(&self, sets: &[Option<&Contents>]) -> bool {
+        let mut expected = &self.recipe.images[..];
+        self.recipe.interface.image_states(sets).all(|states| expected.split_off(..states.len()) == Some(states))
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        self.code.get().is_some()
+    }
+}
+
+pub(crate) struct Compiler {
+    jit: Arc<Jit>,
+    pub rasterizer: Rasterizer,
+    pub(super) modules: Shared<Module>,
+    pub(super) shaders: Shared<Shader>,
+    variants: Shared<Variant>,
+    transfers: Mutex<FxHashMap<TransferState, Arc<Kernel>>>,
+}
+
+impl Compiler {
+    pub fn new(jit: Jit) -> Self {
+        let jit = Arc::new(jit);
+        let (modules, shaders, variants, transfers) = Default::default();
+        Self { rasterizer: Rasterizer::new(jit.clone()), jit, modules, shaders, variants, transfers }
+    }
+
+    pub(super) fn variant(
+        &self,
+        interface: &Arc<Interface>,
+        sets: &[Option<&Contents>],
+        graphics: Option<PipelineState>,
+    ) -> Arc<Variant> {
+        let images = interface.image_states(sets).flatten().copied().collect();
+        let recipe = Recipe { interface: interface.clone(), images, graphics };
+        self.variants.find(&recipe, |variant| variant.recipe == recipe).unwrap_or_else(|| {
+            let variant = Arc::new(Variant { recipe, code: OnceLock::new() });
+            self.variants.insert(&variant.recipe, &variant);
+            variant
+        })
+    }
+
+    /// Compiles the variant, unless that has been done.
+    pub fn code<'a>(&self, variant: &'a Variant) -> Result<&'a Code> {
+        match variant.code.get() {
+            Some(code) => Ok(code),
+            None => self.compile(&variant.recipe).map(|code| variant.code.get_or_init(|| code)),
+        }
+    }
+
+    fn compile(&self, Recipe { interface, images, graphics }: &Recipe) -> Result<Code> {
+        let bindings = VariantBindings { interface, states: images };
+        let first = &interface.shaders[0];
+        let Some(state) = graphics else { return Ok(Code::Compute(ComputeKernel::new(&self.jit, first, &bindings)?)) };
+        let shader = |stage| interface.shaders.iter().find(|shader| shader.stage() == stage).map(|shader| &***shader);
+        let tessellation = shader(Stage::TessellationControl).zip(shader(Stage::TessellationEvaluation));
+        let stages =
+            Stages { vertex: first, tessellation: tessellation.map(Into::into), fragment: shader(Stage::Fragment) };
+        Ok(Code::Graphics(Box::new(self.rasterizer.compile(state, &stages, &bindings)?)))
+    }
+
+    pub fn has_transfer(&self, state: TransferState) -> bool {
+        lock(&self.transfers).contains_key(&state)
+    }
+
+    /// The kernel of a blit or a resolve.
+    pub fn transfer(&self, state: TransferState) -> Result<Arc<Kernel>> {
+        if let Some(kernel) = lock(&self.transfers).get(&state) {
+            return Ok(kernel.clone());
+        }
+        let kernel = Arc::new(self.jit.compile(state.kernel(self.jit.preferred_lanes()))?);
+        lock(&self.transfers).insert(state, kernel.clone());
+        Ok(kernel)
+    }
+}

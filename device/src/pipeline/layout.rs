@@ -1,0 +1,66 @@
+//! Pipeline layouts, and the *root*: the words through which a kernel finds everything that is bound.
+//!
+//! A root holds the address of the [`Environment`]; then for each set its address and the slots of its dynamic
+//! buffers; then the push constants.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
+use bumpalo::Bump;
+
+use crate::descriptor::{Contents, SetShape};
+use crate::error::ensure;
+use crate::{Result, SetLayout, limits};
+
+/// What all the kernels of a submission share.
+#[repr(C)]
+pub(crate) struct Environment<'a> {
+    pub cancel: &'a AtomicU32,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct PipelineLayout {
+    /// Each set, and where its words start in the root.
+    pub(crate) sets: Vec<(Arc<SetShape>, usize)>,
+    pub(super) push_constants_start: usize,
+    pub(super) push_constant_bytes: usize,
+}
+
+impl PipelineLayout {
+    pub fn new(layouts: &[Arc<SetLayout>], push_constant_bytes: usize) -> Result<Arc<Self>> {
+        ensure!(layouts.len() <= limits::DESCRIPTOR_SETS, "{} descriptor sets are too many", layouts.len());
+        ensure!(push_constant_bytes <= limits::PUSH_CONSTANT_BYTES, "{push_constant_bytes} bytes of push constants");
+        let (mut sets, mut next) = (Vec::new(), 1);
+        for layout in layouts {
+            sets.push((layout.shape.clone(), next));
+            next += 1 + 2 * layout.dynamic_buffers();
+        }
+        Ok(Arc::new(Self { sets, push_constants_start: next, push_constant_bytes }))
+    }
+
+    /// Writes a root. Sets that the shaders do not use may be missing, or have any shape.
+    #[inline]
+    pub(crate) fn root(
+        &self,
+        arena: &Bump,
+        environment: &Environment,
+        sets: &[Option<&Contents>],
+        dynamic_offsets: &[&[u32]],
+        push_constants: &[u64],
+    ) -> u64 {
+        let push_constants = &push_constants[..self.push_constant_bytes.div_ceil(8)];
+        // Generated code may read 16 bytes of push constants even if there are fewer.
+        let root = arena.alloc_slice_fill_copy(self.push_constants_start + push_constants.len().max(2), 0);
+        root[0] = std::ptr::from_ref(environment) as u64;
+        for (((shape, start), set), offsets) in self.sets.iter().zip(sets).zip(dynamic_offsets) {
+            let Some(set) = set else { continue };
+            root[*start] = set.address();
+            let slots = root[start + 1..][..2 * shape.dynamic.len()].as_chunks_mut().0;
+            for ((target, &slot), &offset) in slots.iter_mut().zip(&set.shape.dynamic).zip(*offsets) {
+                *target = set.buffer(slot, offset);
+            }
+        }
+        root[self.push_constants_start..][..push_constants.len()].copy_from_slice(push_constants);
+        root.as_ptr() as u64
+    }
+}

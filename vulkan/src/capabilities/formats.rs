@@ -1,0 +1,79 @@
+//! What formats and images can be used for. The table of formats itself is in `softlane-texel`.
+
+use ash::vk::{self, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
+use softlane_device::texel::{Aspect, Format, MAX_IMAGE_BYTES};
+
+use super::properties::{LIMITS, SAMPLE_COUNTS};
+
+/// Each usage, and the features of which it needs one.
+const USAGES: [(Usage, Features); 5] = [
+    (Usage::SAMPLED, Features::SAMPLED_IMAGE),
+    (Usage::STORAGE, Features::STORAGE_IMAGE),
+    (Usage::COLOR_ATTACHMENT, Features::COLOR_ATTACHMENT),
+    (Usage::DEPTH_STENCIL_ATTACHMENT, Features::DEPTH_STENCIL_ATTACHMENT),
+    (Usage::INPUT_ATTACHMENT, ATTACHMENT),
+];
+
+const ATTACHMENT: Features =
+    Features::from_raw(Features::COLOR_ATTACHMENT.as_raw() | Features::DEPTH_STENCIL_ATTACHMENT.as_raw());
+
+pub fn properties(format: vk::Format) -> vk::FormatProperties {
+    let Some(format) = Format::from_raw(format.as_raw() as u32) else { return Default::default() };
+    let image = Features::from_raw(format.image_features().bits());
+    vk::FormatProperties {
+        linear_tiling_features: image,
+        optimal_tiling_features: image,
+        buffer_features: Features::from_raw(format.buffer_features().bits()),
+    }
+}
+
+/// The same in wider flags, which also tell what the shader need not know of a format.
+pub fn properties3(format: vk::Format) -> vk::FormatProperties3<'static> {
+    use vk::FormatFeatureFlags2 as Wide;
+
+    let widen = |features: Features| {
+        let storable = features.intersects(Features::STORAGE_IMAGE | Features::STORAGE_TEXEL_BUFFER);
+        let formatless = Wide::STORAGE_READ_WITHOUT_FORMAT | Wide::STORAGE_WRITE_WITHOUT_FORMAT;
+        Wide::from_raw(features.as_raw().into()) | if storable { formatless } else { Wide::empty() }
+    };
+    let has_depth =
+        Format::from_raw(format.as_raw() as u32).is_some_and(|format| format.plane(Aspect::Depth).is_some());
+    let narrow = properties(format);
+    let image = widen(narrow.optimal_tiling_features)
+        | if has_depth { Wide::SAMPLED_IMAGE_DEPTH_COMPARISON } else { Wide::empty() };
+    let wide = vk::FormatProperties3::default().buffer_features(widen(narrow.buffer_features));
+    wide.linear_tiling_features(image).optimal_tiling_features(image)
+}
+
+/// The limits of such images, if they are supported.
+pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk::ImageFormatProperties> {
+    use vk::ImageCreateFlags as Flags;
+
+    let features = properties(info.format).optimal_tiling_features;
+    let usable = USAGES.iter().all(|&(usage, needs)| !info.usage.contains(usage) || features.intersects(needs));
+    let unsupported = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED | Flags::PROTECTED;
+    if features.is_empty()
+        || info.flags.intersects(unsupported)
+        || !(usable || info.flags.contains(Flags::EXTENDED_USAGE))
+    {
+        return None;
+    }
+    let ([width, height, depth], max_array_layers) = match info.ty {
+        vk::ImageType::TYPE_1D => ([LIMITS.max_image_dimension1_d, 1, 1], LIMITS.max_image_array_layers),
+        vk::ImageType::TYPE_2D => {
+            ([LIMITS.max_image_dimension2_d, LIMITS.max_image_dimension2_d, 1], LIMITS.max_image_array_layers)
+        }
+        _ => ([LIMITS.max_image_dimension3_d; 3], 1),
+    };
+    let multisampled = info.ty == vk::ImageType::TYPE_2D
+        && info.tiling == vk::ImageTiling::OPTIMAL
+        && !info.flags.contains(Flags::CUBE_COMPATIBLE)
+        && features.intersects(ATTACHMENT);
+    Some(vk::ImageFormatProperties {
+        max_extent: vk::Extent3D { width, height, depth },
+        max_mip_levels: width.ilog2() + 1,
+        max_array_layers,
+        sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
+        max_resource_size: MAX_IMAGE_BYTES,
+    })
+}

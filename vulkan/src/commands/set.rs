@@ -1,0 +1,65 @@
+//! Dynamic state.
+
+use ash::vk;
+use softlane_device::Setting;
+use softlane_device::rasterizer::DepthBias;
+
+use super::Recording;
+use crate::abi::{Failure, Result};
+use crate::convert::{self, faces, on};
+
+fn only_one(first: u32, count: u32) -> Result {
+    if (first, count) == (0, 1) { Ok(()) } else { Err(Failure::unsupported("more than one viewport or scissor")) }
+}
+
+pub fn viewport(cmd: &mut Recording, first: u32, count: u32, viewport: &vk::Viewport) -> Result {
+    only_one(first, count).map(|()| cmd.set(Setting::Viewport(convert::viewport(*viewport))))
+}
+
+pub fn scissor(cmd: &mut Recording, first: u32, count: u32, scissor: &vk::Rect2D) -> Result {
+    only_one(first, count).map(|()| cmd.set(Setting::Scissor(convert::rect(*scissor))))
+}
+
+pub fn all_viewports(cmd: &mut Recording, count: u32, viewports: &vk::Viewport) -> Result {
+    viewport(cmd, 0, count, viewports)
+}
+
+pub fn all_scissors(cmd: &mut Recording, count: u32, scissors: &vk::Rect2D) -> Result {
+    scissor(cmd, 0, count, scissors)
+}
+
+/// Each row is a command's parameters, and the setting that they make.
+macro_rules! setters {
+    ($($name:ident($($parameter:ident: $ty:ty),*) => $setting:expr;)*) => {$(
+        pub fn $name(cmd: &mut Recording, $($parameter: $ty),*) -> Result {
+            cmd.set($setting);
+            Ok(())
+        }
+    )*};
+}
+
+setters! {
+    line_width(width: f32) => Setting::LineWidth(width);
+    depth_bias(constant: f32, clamp: f32, slope: f32) => Setting::DepthBias(DepthBias { constant, clamp, slope });
+    blend_constants(constants: &[f32; 4]) => Setting::BlendConstants(*constants);
+    depth_bounds(min: f32, max: f32) => Setting::DepthBounds([min, max]);
+    stencil_compare_mask(which: vk::StencilFaceFlags, mask: u32) => Setting::StencilCompareMask(faces(which), mask);
+    stencil_write_mask(which: vk::StencilFaceFlags, mask: u32) => Setting::StencilWriteMask(faces(which), mask);
+    stencil_reference(which: vk::StencilFaceFlags, value: u32) => Setting::StencilReference(faces(which), value);
+    cull_mode(mode: vk::CullModeFlags) => Setting::CullMode(convert::cull_mode(mode)?);
+    front_face(face: vk::FrontFace) => Setting::FrontFace(convert::front_face(face)?);
+    topology(topology: vk::PrimitiveTopology) => Setting::Topology(convert::topology(topology)?);
+    depth_test(enable: vk::Bool32) => Setting::DepthTest(on(enable));
+    depth_write(enable: vk::Bool32) => Setting::DepthWrite(on(enable));
+    depth_compare(op: vk::CompareOp) => Setting::DepthCompare(convert::compare_op(op)?);
+    depth_bounds_test(enable: vk::Bool32) => Setting::DepthBoundsTest(on(enable));
+    stencil_test(enable: vk::Bool32) => Setting::StencilTest(on(enable));
+    stencil_ops(which: vk::StencilFaceFlags, fail: vk::StencilOp, pass: vk::StencilOp, depth_fail: vk::StencilOp, compare: vk::CompareOp)
+        => Setting::StencilOps(faces(which), convert::stencil_test([fail, pass, depth_fail], compare)?);
+    rasterizer_discard(enable: vk::Bool32) => Setting::RasterizerDiscard(on(enable));
+    depth_bias_enable(enable: vk::Bool32) => Setting::DepthBiasEnable(on(enable));
+    primitive_restart(enable: vk::Bool32) => Setting::PrimitiveRestart(on(enable));
+}
+
+/// There is one device in the group.
+pub fn device_mask(_: &mut Recording, _mask: u32) {}

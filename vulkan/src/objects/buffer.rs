@@ -1,0 +1,51 @@
+use std::sync::Arc;
+
+use ash::vk;
+use softlane_device::{Buffer, BufferView, Memory};
+
+use super::memory;
+use crate::abi::{Allocator, Handle, New, Out, Result, slice};
+use crate::convert;
+
+pub fn create(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, new: New<Buffer>) -> Result {
+    new.set(Buffer::new(info.size as usize))
+}
+
+pub fn requirements(_: vk::Device, buffer: &Buffer, out: Out<vk::MemoryRequirements>) {
+    out.write(memory::requirements(buffer.size()));
+}
+
+pub unsafe fn requirements2(
+    _: vk::Device,
+    info: &vk::BufferMemoryRequirementsInfo2,
+    out: &mut vk::MemoryRequirements2,
+) {
+    memory::fill_requirements(info.buffer.object().size(), out);
+}
+
+pub unsafe fn planned_requirements(
+    _: vk::Device,
+    info: &vk::DeviceBufferMemoryRequirements,
+    out: &mut vk::MemoryRequirements2,
+) {
+    memory::fill_requirements((*info.p_create_info).size as usize, out);
+}
+
+pub fn bind(_: vk::Device, buffer: &Buffer, memory: &Arc<Memory>, offset: usize) -> Result {
+    Ok(buffer.bind(memory, offset)?)
+}
+
+pub unsafe fn bind2(device: vk::Device, count: u32, infos: *const vk::BindBufferMemoryInfo) -> Result {
+    let mut infos = slice(infos, count).iter();
+    infos.try_for_each(|info| bind(device, info.buffer.object(), info.memory.object(), info.memory_offset as usize))
+}
+
+pub unsafe fn create_view(
+    _: vk::Device,
+    info: &vk::BufferViewCreateInfo,
+    _: Allocator,
+    new: New<Arc<BufferView>>,
+) -> Result {
+    let range = info.buffer.object().range(info.offset as usize, info.range as usize)?;
+    new.set(BufferView::new(range, convert::format(info.format)?)?)
+}

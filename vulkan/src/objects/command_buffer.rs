@@ -1,0 +1,113 @@
+//! Command pools and the life cycle of their buffers.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use ash::vk;
+use softlane_device::{CommandList, Recorder, catch_panic};
+
+use super::device::Device;
+use crate::abi::{Allocator, Dispatchable, Failure, Handle, New, Pool, Result, slice};
+use crate::commands::pass;
+
+pub type CommandPool = Pool<vk::CommandBuffer>;
+pub type CommandBuffer = Dispatchable<Recording>;
+
+#[derive(Default)]
+pub struct Recording {
+    recorder: Recorder,
+    pub pass: Option<pass::Instance>,
+    /// Commands cannot fail in C, so the first failure waits here for `vkEndCommandBuffer`.
+    failure: Option<vk::Result>,
+    finished: Option<Arc<CommandList>>,
+}
+
+impl Deref for Recording {
+    type Target = Recorder;
+
+    fn deref(&self) -> &Recorder {
+        &self.recorder
+    }
+}
+
+impl DerefMut for Recording {
+    fn deref_mut(&mut self) -> &mut Recorder {
+        &mut self.recorder
+    }
+}
+
+/// What a command may return.
+pub trait Recorded {
+    fn into_result(self) -> Result;
+}
+
+impl Recorded for () {
+    fn into_result(self) -> Result {
+        Ok(())
+    }
+}
+
+impl Recorded for Result {
+    fn into_result(self) -> Result {
+        self
+    }
+}
+
+impl Recording {
+    #[inline]
+    pub fn record<R: Recorded>(&mut self, function: &str, command: impl FnOnce(&mut Self) -> R) {
+        if let Err(failure) = catch_panic(|| command(self)).map_err(Failure::from).and_then(R::into_result) {
+            self.failure.get_or_insert_with(|| failure.report(function));
+        }
+    }
+
+    pub fn list(&self) -> Result<&Arc<CommandList>> {
+        self.finished.as_ref().ok_or_else(|| Failure::invalid("a command buffer has not been recorded"))
+    }
+
+    fn reset(&mut self, keep_storage: bool) {
+        (self.pass, self.failure) = (None, None);
+        self.recorder.reset(self.finished.take().filter(|_| keep_storage));
+    }
+}
+
+pub fn create_pool(_: &Device, _: &vk::CommandPoolCreateInfo, _: Allocator, new: New<CommandPool>) -> Result {
+    new.set(Pool::default())
+}
+
+pub unsafe fn reset_pool(_: &Device, pool: &mut CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
+    let keep_storage = !flags.contains(vk::CommandPoolResetFlags::RELEASE_RESOURCES);
+    pool.members().for_each(|buffer| buffer.object_mut().reset(keep_storage));
+    Ok(())
+}
+
+/// A pool keeps no storage of its own.
+pub fn trim_pool(_: &Device, _: vk::CommandPool, _: vk::CommandPoolTrimFlags) {}
+
+pub unsafe fn allocate(device: &Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
+    for index in 0..info.command_buffer_count as usize {
+        out.add(index).write(info.command_pool.object_mut().allocate(device, CommandBuffer::new(Recording::default())));
+    }
+    Ok(())
+}
+
+pub unsafe fn free(_: &Device, pool: &mut CommandPool, count: u32, buffers: *const vk::CommandBuffer) {
+    slice(buffers, count).iter().for_each(|&buffer| pool.free(buffer));
+}
+
+/// A secondary buffer's inheritance needs no attention: it finds its pass and query when it runs.
+pub fn begin(buffer: &mut CommandBuffer, _: &vk::CommandBufferBeginInfo) -> Result {
+    buffer.reset(true);
+    Ok(())
+}
+
+pub fn end(buffer: &mut CommandBuffer) -> Result {
+    buffer.failure.take().map_or(Ok(()), Err::<(), _>)?;
+    buffer.finished = Some(buffer.recorder.finish());
+    Ok(())
+}
+
+pub fn reset(buffer: &mut CommandBuffer, flags: vk::CommandBufferResetFlags) -> Result {
+    buffer.reset(!flags.contains(vk::CommandBufferResetFlags::RELEASE_RESOURCES));
+    Ok(())
+}

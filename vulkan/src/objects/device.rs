@@ -1,0 +1,52 @@
+use std::ffi::CStr;
+use std::ops::Deref;
+
+use ash::vk;
+
+use super::physical_device::PhysicalDevice;
+use super::private_data::PrivateData;
+use super::queue::Queue;
+use crate::abi::{Allocator, Dispatchable, New, Out, Result, slice};
+use crate::capabilities::{extensions, features};
+
+pub type Device = Dispatchable<LogicalDevice>;
+
+pub struct LogicalDevice {
+    queue: Queue,
+    pub extensions: Vec<&'static CStr>,
+    pub private_data: PrivateData,
+}
+
+impl Deref for LogicalDevice {
+    type Target = softlane_device::Device;
+
+    fn deref(&self) -> &Self::Target {
+        &self.queue
+    }
+}
+
+pub unsafe fn create(physical: &PhysicalDevice, info: &vk::DeviceCreateInfo, _: Allocator, new: New<Device>) -> Result {
+    let extensions = extensions::DEVICE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
+    features::check(info)?;
+    let queue = Queue::new(softlane_device::Device::new(**physical)?);
+    new.set(Device::new(LogicalDevice { queue, extensions, private_data: PrivateData::default() }))
+}
+
+pub fn destroy(_device: Option<Box<Device>>, _: Allocator) {}
+
+pub fn wait_idle(device: &Device) -> Result {
+    Ok(device.wait_idle()?)
+}
+
+pub fn queue<'a>(device: &'a Device, _family: u32, _index: u32, out: Out<&'a Queue>) {
+    out.write(&device.queue);
+}
+
+pub fn queue2<'a>(device: &'a Device, info: &vk::DeviceQueueInfo2, out: Out<Option<&'a Queue>>) {
+    out.write(info.flags.is_empty().then_some(&device.queue));
+}
+
+pub fn peer_memory_features(_: &Device, _heap: u32, _local: u32, _remote: u32, out: Out<vk::PeerMemoryFeatureFlags>) {
+    use vk::PeerMemoryFeatureFlags as Flags;
+    out.write(Flags::COPY_SRC | Flags::COPY_DST | Flags::GENERIC_SRC | Flags::GENERIC_DST);
+}

@@ -1,0 +1,189 @@
+//! Reads a graphics pipeline's fixed-function state. Whatever the specification says is ignored is not even looked at.
+
+use ash::vk::{self, DynamicState as Dynamic};
+use softlane_device::rasterizer::{
+    Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, LogicOp, Multisample, PolygonMode, VertexAttribute,
+};
+use softlane_device::{GraphicsState, Output, Setting, limits};
+
+use crate::abi::{Failure, Handle, Result, chain, slice};
+use crate::capabilities::properties::SAMPLE_COUNTS;
+use crate::convert::{self, known, on};
+
+struct Reader<'a> {
+    state: GraphicsState,
+    dynamic: &'a [Dynamic],
+}
+
+pub unsafe fn read(info: &vk::GraphicsPipelineCreateInfo, tessellates: bool) -> Result<GraphicsState> {
+    let dynamic =
+        info.p_dynamic_state.as_ref().map_or(&[][..], |all| slice(all.p_dynamic_states, all.dynamic_state_count));
+    let mut reader = Reader { state: GraphicsState::default(), dynamic };
+    let rasterization = required(info.p_rasterization_state, "rasterization")?;
+    reader.vertex_input(required(info.p_vertex_input_state, "vertex input")?)?;
+    reader.input_assembly(required(info.p_input_assembly_state, "input assembly")?)?;
+    reader.rasterization(rasterization)?;
+    if tessellates {
+        reader.tessellation(required(info.p_tessellation_state, "tessellation")?);
+    }
+    if !on(rasterization.rasterizer_discard_enable) || dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE) {
+        let (has_colors, has_depth_stencil) = attachments(info)?;
+        info.p_viewport_state.as_ref().map_or(Ok(()), |state| reader.viewport(state))?;
+        info.p_multisample_state.as_ref().map_or(Ok(()), |state| reader.multisample(state))?;
+        let depth_stencil = if has_depth_stencil { info.p_depth_stencil_state.as_ref() } else { None };
+        reader.depth_stencil(depth_stencil.unwrap_or(&Default::default()))?;
+        if has_colors && let Some(state) = info.p_color_blend_state.as_ref() {
+            reader.blend(state)?;
+        }
+    }
+    Ok(reader.state)
+}
+
+unsafe fn required<'a, T>(state: *const T, what: &str) -> Result<&'a T> {
+    state.as_ref().ok_or_else(|| Failure::invalid(format!("the pipeline has no {what} state")))
+}
+
+/// Whether the pipeline is for colour attachments, and whether for depth or stencil.
+unsafe fn attachments(info: &vk::GraphicsPipelineCreateInfo) -> Result<(bool, bool)> {
+    if let Some(pass) = info.render_pass.optional() {
+        let subpass = pass.subpasses().get(info.subpass as usize).ok_or_else(|| Failure::invalid("no such subpass"))?;
+        return Ok((subpass.colors.iter().any(Option::is_some), subpass.depth_stencil.is_some()));
+    }
+    Ok(chain::find::<vk::PipelineRenderingCreateInfo>(info.p_next).map_or((false, false), |info| {
+        let formats = [info.depth_attachment_format, info.stencil_attachment_format];
+        (info.color_attachment_count > 0, formats != [vk::Format::UNDEFINED; 2])
+    }))
+}
+
+impl Reader<'_> {
+    /// Adds a setting, unless commands are to set it.
+    fn fix(&mut self, name: Dynamic, setting: impl FnOnce() -> Result<Setting>) -> Result {
+        if !self.dynamic.contains(&name) {
+            self.state.settings.push(setting()?);
+        }
+        Ok(())
+    }
+
+    fn fix_switch(&mut self, name: Dynamic, setting: fn(bool) -> Setting, enable: vk::Bool32) -> Result {
+        self.fix(name, || Ok(setting(on(enable))))
+    }
+
+    unsafe fn vertex_input(&mut self, info: &vk::PipelineVertexInputStateCreateInfo) -> Result {
+        let bindings = slice(info.p_vertex_binding_descriptions, info.vertex_binding_description_count);
+        for &vk::VertexInputBindingDescription { binding, stride, .. } in bindings {
+            if binding as usize >= limits::VERTEX_BUFFERS {
+                return Err(Failure::unsupported(format!("the vertex binding {binding}")));
+            }
+            self.fix(Dynamic::VERTEX_INPUT_BINDING_STRIDE, || Ok(Setting::VertexStride { binding, stride }))?;
+        }
+        let attributes = slice(info.p_vertex_attribute_descriptions, info.vertex_attribute_description_count);
+        for &vk::VertexInputAttributeDescription { location, binding, format, offset } in attributes {
+            let per_instance =
+                bindings.iter().any(|it| it.binding == binding && it.input_rate == vk::VertexInputRate::INSTANCE);
+            let format = convert::format(format)?;
+            self.state.attributes.push(VertexAttribute { location, binding, format, offset, per_instance });
+        }
+        Ok(())
+    }
+
+    fn input_assembly(&mut self, info: &vk::PipelineInputAssemblyStateCreateInfo) -> Result {
+        self.fix(Dynamic::PRIMITIVE_TOPOLOGY, || convert::topology(info.topology).map(Setting::Topology))?;
+        self.fix_switch(Dynamic::PRIMITIVE_RESTART_ENABLE, Setting::PrimitiveRestart, info.primitive_restart_enable)
+    }
+
+    unsafe fn tessellation(&mut self, info: &vk::PipelineTessellationStateCreateInfo) {
+        let origin = chain::find::<vk::PipelineTessellationDomainOriginStateCreateInfo>(info.p_next);
+        self.state.lower_left_domain =
+            origin.is_some_and(|it| it.domain_origin == vk::TessellationDomainOrigin::LOWER_LEFT);
+        self.state.patch_size = info.patch_control_points;
+    }
+
+    fn rasterization(&mut self, info: &vk::PipelineRasterizationStateCreateInfo) -> Result {
+        self.state.depth_clamp = on(info.depth_clamp_enable);
+        self.state.polygon_mode = known(info.polygon_mode.as_raw(), PolygonMode::from_raw, "polygon mode")?;
+        let bias = DepthBias {
+            constant: info.depth_bias_constant_factor,
+            clamp: info.depth_bias_clamp,
+            slope: info.depth_bias_slope_factor,
+        };
+        self.fix_switch(
+            Dynamic::RASTERIZER_DISCARD_ENABLE,
+            Setting::RasterizerDiscard,
+            info.rasterizer_discard_enable,
+        )?;
+        self.fix(Dynamic::CULL_MODE, || convert::cull_mode(info.cull_mode).map(Setting::CullMode))?;
+        self.fix(Dynamic::FRONT_FACE, || convert::front_face(info.front_face).map(Setting::FrontFace))?;
+        self.fix_switch(Dynamic::DEPTH_BIAS_ENABLE, Setting::DepthBiasEnable, info.depth_bias_enable)?;
+        self.fix(Dynamic::DEPTH_BIAS, || Ok(Setting::DepthBias(bias)))?;
+        self.fix(Dynamic::LINE_WIDTH, || Ok(Setting::LineWidth(info.line_width)))
+    }
+
+    unsafe fn viewport(&mut self, info: &vk::PipelineViewportStateCreateInfo) -> Result {
+        if info.viewport_count > 1 {
+            return Err(Failure::unsupported("more than one viewport"));
+        }
+        if !self.dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT) {
+            let viewport = || required(info.p_viewports, "viewport");
+            self.fix(Dynamic::VIEWPORT, || Ok(Setting::Viewport(convert::viewport(*viewport()?))))?;
+        }
+        if !self.dynamic.contains(&Dynamic::SCISSOR_WITH_COUNT) {
+            self.fix(Dynamic::SCISSOR, || Ok(Setting::Scissor(convert::rect(*required(info.p_scissors, "scissor")?))))?;
+        }
+        Ok(())
+    }
+
+    unsafe fn multisample(&mut self, info: &vk::PipelineMultisampleStateCreateInfo) -> Result {
+        let samples = info.rasterization_samples.as_raw();
+        if !SAMPLE_COUNTS.contains(info.rasterization_samples) {
+            return Err(Failure::unsupported(format!("rendering with {samples} samples")));
+        }
+        self.state.multisample = Multisample {
+            samples,
+            mask: info.p_sample_mask.as_ref().copied().unwrap_or(u32::MAX),
+            sample_shading: on(info.sample_shading_enable) && info.min_sample_shading * samples as f32 > 1.0,
+            alpha_to_coverage: on(info.alpha_to_coverage_enable),
+            alpha_to_one: on(info.alpha_to_one_enable),
+        };
+        Ok(())
+    }
+
+    fn depth_stencil(&mut self, info: &vk::PipelineDepthStencilStateCreateInfo) -> Result {
+        self.fix_switch(Dynamic::DEPTH_TEST_ENABLE, Setting::DepthTest, info.depth_test_enable)?;
+        self.fix_switch(Dynamic::DEPTH_WRITE_ENABLE, Setting::DepthWrite, info.depth_write_enable)?;
+        self.fix(Dynamic::DEPTH_COMPARE_OP, || convert::compare_op(info.depth_compare_op).map(Setting::DepthCompare))?;
+        self.fix_switch(Dynamic::DEPTH_BOUNDS_TEST_ENABLE, Setting::DepthBoundsTest, info.depth_bounds_test_enable)?;
+        self.fix(Dynamic::DEPTH_BOUNDS, || Ok(Setting::DepthBounds([info.min_depth_bounds, info.max_depth_bounds])))?;
+        self.fix_switch(Dynamic::STENCIL_TEST_ENABLE, Setting::StencilTest, info.stencil_test_enable)?;
+        if on(info.stencil_test_enable) || self.dynamic.contains(&Dynamic::STENCIL_TEST_ENABLE) {
+            for (faces, side) in [([true, false], info.front), ([false, true], info.back)] {
+                let test = || convert::stencil_test([side.fail_op, side.pass_op, side.depth_fail_op], side.compare_op);
+                self.fix(Dynamic::STENCIL_OP, || Ok(Setting::StencilOps(faces, test()?)))?;
+                self.fix(Dynamic::STENCIL_COMPARE_MASK, || Ok(Setting::StencilCompareMask(faces, side.compare_mask)))?;
+                self.fix(Dynamic::STENCIL_WRITE_MASK, || Ok(Setting::StencilWriteMask(faces, side.write_mask)))?;
+                self.fix(Dynamic::STENCIL_REFERENCE, || Ok(Setting::StencilReference(faces, side.reference)))?;
+            }
+        }
+        Ok(())
+    }
+
+    unsafe fn blend(&mut self, info: &vk::PipelineColorBlendStateCreateInfo) -> Result {
+        let logic_op = || known(info.logic_op.as_raw(), LogicOp::from_raw, "logic operation");
+        self.state.logic_op = convert::when(info.logic_op_enable, logic_op)?;
+        for it in slice(info.p_attachments, info.attachment_count) {
+            let blend = convert::when(it.blend_enable, || {
+                Ok(Blend {
+                    color: equation(it.src_color_blend_factor, it.dst_color_blend_factor, it.color_blend_op)?,
+                    alpha: equation(it.src_alpha_blend_factor, it.dst_alpha_blend_factor, it.alpha_blend_op)?,
+                })
+            })?;
+            self.state.outputs.push(Output { write_mask: it.color_write_mask.as_raw(), blend });
+        }
+        self.fix(Dynamic::BLEND_CONSTANTS, || Ok(Setting::BlendConstants(info.blend_constants)))
+    }
+}
+
+fn equation(source: vk::BlendFactor, destination: vk::BlendFactor, op: vk::BlendOp) -> Result<BlendEquation> {
+    let factor = |factor: vk::BlendFactor| known(factor.as_raw(), BlendFactor::from_raw, "blend factor");
+    let op = known(op.as_raw(), BlendOp::from_raw, "blend operation")?;
+    Ok(BlendEquation { source: factor(source)?, destination: factor(destination)?, op })
+}

@@ -1,0 +1,95 @@
+use std::sync::Arc;
+
+use ash::vk;
+use softlane_device::texel::{ImageLayout, Swizzle, ViewInfo, ViewKind};
+use softlane_device::{Image, ImageView, Memory};
+
+use super::memory;
+use crate::abi::{Allocator, Handle, New, Out, Result, Unreturned, slice};
+use crate::convert;
+
+fn image(info: &vk::ImageCreateInfo) -> Result<Image> {
+    Ok(Image::new(ImageLayout {
+        format: convert::format(info.format)?,
+        extent: convert::extent(info.extent),
+        levels: info.mip_levels,
+        layers: info.array_layers,
+        samples: info.samples.as_raw(),
+    })?)
+}
+
+pub fn create(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, new: New<Image>) -> Result {
+    new.set(image(info)?)
+}
+
+pub unsafe fn planned_requirements(
+    _: vk::Device,
+    info: &vk::DeviceImageMemoryRequirements,
+    out: &mut vk::MemoryRequirements2,
+) -> Unreturned {
+    Unreturned(image(&*info.p_create_info).map(|image| memory::fill_requirements(image.size(), out)))
+}
+
+pub fn requirements(_: vk::Device, image: &Image, out: Out<vk::MemoryRequirements>) {
+    out.write(memory::requirements(image.size()));
+}
+
+pub unsafe fn requirements2(_: vk::Device, info: &vk::ImageMemoryRequirementsInfo2, out: &mut vk::MemoryRequirements2) {
+    memory::fill_requirements(info.image.object().size(), out);
+}
+
+/// Serves all versions of the function, which differ only in what is ignored here.
+pub fn sparse_requirements(_: vk::Device, _image: *const (), count: Out<u32>, _requirements: *mut ()) {
+    count.write(0);
+}
+
+pub fn bind(_: vk::Device, image: &Image, memory: &Arc<Memory>, offset: usize) -> Result {
+    Ok(image.bind(memory, offset)?)
+}
+
+pub unsafe fn bind2(device: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
+    let mut infos = slice(infos, count).iter();
+    infos.try_for_each(|info| bind(device, info.image.object(), info.memory.object(), info.memory_offset as usize))
+}
+
+pub fn subresource_layout(_: vk::Device, image: &Image, part: &vk::ImageSubresource, out: Out<vk::SubresourceLayout>) {
+    let level = image.layout().level(convert::first_aspect(part.aspect_mask), part.mip_level);
+    out.write(vk::SubresourceLayout {
+        offset: level.texel_offset([0, 0, part.array_layer], 0),
+        size: level.slice_pitch * u64::from(level.extent[2]),
+        row_pitch: level.row_pitch,
+        array_pitch: level.slice_pitch,
+        depth_pitch: level.slice_pitch,
+    });
+}
+
+pub unsafe fn create_view(
+    _: vk::Device,
+    info: &vk::ImageViewCreateInfo,
+    _: Allocator,
+    new: New<Arc<ImageView>>,
+) -> Result {
+    use ViewKind::*;
+
+    let image = info.image.object();
+    let range = &info.subresource_range;
+    let kind = convert::pick(info.view_type.as_raw(), &[D1, D2, D3, Cube, D1Array, D2Array, CubeArray], "view type")?;
+    let levels = convert::subrange(range.base_mip_level, range.level_count, image.layout().levels);
+    // The layers of a 2D view of a 3D image are its depth slices.
+    let slices = if kind == D3 { 1 } else { image.layout().layers * image.layout().level_extent(levels.start)[2] };
+    let components = [info.components.r, info.components.g, info.components.b, info.components.a];
+    let view = ViewInfo {
+        kind,
+        format: convert::format(info.format)?,
+        aspect: convert::first_aspect(range.aspect_mask),
+        swizzle: std::array::from_fn(|index| swizzle(components[index]).unwrap_or(Swizzle::IDENTITY[index])),
+        levels,
+        layers: convert::subrange(range.base_array_layer, range.layer_count, slices),
+    };
+    new.set(ImageView::new(image, view)?)
+}
+
+fn swizzle(component: vk::ComponentSwizzle) -> Option<Swizzle> {
+    use Swizzle::*;
+    [Zero, One, R, G, B, A].get((component.as_raw() as usize).checked_sub(1)?).copied()
+}

@@ -1,0 +1,78 @@
+use std::ffi::c_char;
+
+use ash::vk::{self, Handle as _};
+use softlane_device::Config;
+
+use super::physical_device::PhysicalDevice;
+use crate::abi::{Allocator, Dispatchable, Failure, New, Out, Result, chain, enumerate, enumerate_into, slice};
+use crate::capabilities::{API_VERSION, extensions};
+
+/// An instance holds nothing but its one physical device.
+type Instance = Dispatchable<PhysicalDevice>;
+
+/// Chained to a `VkInstanceCreateInfo`, this takes the place of the environment variables.
+#[repr(C)]
+pub struct InstanceConfig {
+    s_type: vk::StructureType,
+    /// Always null.
+    p_next: usize,
+    config: Config,
+}
+
+impl InstanceConfig {
+    pub fn new(config: Config) -> Self {
+        Self { s_type: <Self as vk::TaggedStructure>::STRUCTURE_TYPE, p_next: 0, config }
+    }
+}
+
+// SAFETY: the structure starts with the standard header, and its tag is far above those that Khronos gives out.
+unsafe impl vk::TaggedStructure for InstanceConfig {
+    const STRUCTURE_TYPE: vk::StructureType = vk::StructureType::from_raw(i32::from_be_bytes(*b"slan"));
+}
+
+// SAFETY: as above.
+unsafe impl vk::ExtendsInstanceCreateInfo for InstanceConfig {}
+
+pub unsafe fn create(info: &vk::InstanceCreateInfo, _: Allocator, new: New<Instance>) -> Result {
+    extensions::INSTANCE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
+    let config = chain::find::<InstanceConfig>(info.p_next).map_or_else(Config::from_env, |given| Ok(given.config));
+    match config.and_then(|config| config.check().map(|()| config)) {
+        Ok(config) => new.set(Instance::new(PhysicalDevice::new(config))),
+        Err(error) => Err(Failure::from(error).with_code(vk::Result::ERROR_INITIALIZATION_FAILED)),
+    }
+}
+
+pub fn destroy(_instance: Option<Box<Instance>>, _: Allocator) {}
+
+pub fn version(out: Out<u32>) -> Result {
+    out.write(API_VERSION);
+    Ok(())
+}
+
+pub unsafe fn extensions(layer: *const c_char, count: *mut u32, out: *mut vk::ExtensionProperties) -> vk::Result {
+    extensions::INSTANCE.enumerate(layer, count, out)
+}
+
+pub unsafe fn layers(count: *mut u32, out: *mut vk::LayerProperties) -> vk::Result {
+    enumerate(&[], count, out)
+}
+
+fn handle(physical_device: &PhysicalDevice) -> vk::PhysicalDevice {
+    vk::PhysicalDevice::from_raw(std::ptr::from_ref(physical_device) as u64)
+}
+
+pub unsafe fn physical_devices(instance: &Instance, count: *mut u32, out: *mut vk::PhysicalDevice) -> vk::Result {
+    enumerate(&[handle(instance)], count, out)
+}
+
+pub unsafe fn physical_device_groups(
+    instance: &Instance,
+    count: *mut u32,
+    out: *mut vk::PhysicalDeviceGroupProperties,
+) -> vk::Result {
+    enumerate_into(&[handle(instance)], count, out, |group, &member| {
+        (*group).physical_device_count = 1;
+        (*group).physical_devices[0] = member;
+        (*group).subset_allocation = vk::FALSE;
+    })
+}

@@ -1,0 +1,47 @@
+use std::sync::Arc;
+
+use ash::vk;
+use softlane_device::{Error, MEMORY_ALIGNMENT, Memory};
+
+use crate::abi::{Allocator, New, Out, Result, chain};
+use crate::capabilities::properties::MAX_ALLOCATION;
+
+pub fn allocate(_: vk::Device, info: &vk::MemoryAllocateInfo, _: Allocator, new: New<Arc<Memory>>) -> Result {
+    if info.allocation_size > MAX_ALLOCATION {
+        return Err(Error::OutOfMemory(info.allocation_size as usize).into());
+    }
+    new.set(Memory::new(info.allocation_size as usize)?)
+}
+
+pub fn map(
+    _: vk::Device,
+    memory: &Arc<Memory>,
+    offset: usize,
+    _size: u64,
+    _: vk::MemoryMapFlags,
+    out: Out<*mut u8>,
+) -> Result {
+    out.write(memory.span().slice(offset, 0)?.as_ptr());
+    Ok(())
+}
+
+/// Memory is always mapped.
+pub fn unmap(_: vk::Device, _: vk::DeviceMemory) {}
+
+/// Memory is always coherent.
+pub fn synchronize(_: vk::Device, _: u32, _: *const vk::MappedMemoryRange) -> Result {
+    Ok(())
+}
+
+pub fn commitment(_: vk::Device, memory: &Arc<Memory>, out: Out<usize>) {
+    out.write(memory.span().len());
+}
+
+pub fn requirements(size: usize) -> vk::MemoryRequirements {
+    vk::MemoryRequirements { size: size as u64, alignment: MEMORY_ALIGNMENT as u64, memory_type_bits: 1 }
+}
+
+pub unsafe fn fill_requirements(size: usize, out: &mut vk::MemoryRequirements2) {
+    out.memory_requirements = requirements(size);
+    chain::fill(out.p_next, vk::MemoryDedicatedRequirements::default());
+}

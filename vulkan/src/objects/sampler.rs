@@ -1,0 +1,53 @@
+use std::sync::Arc;
+
+use ash::vk;
+use softlane_device::Sampler;
+use softlane_device::texel::{AddressMode, SamplerDescriptor, SamplerState};
+
+use crate::abi::{Allocator, Failure, New, Result};
+use crate::convert;
+
+pub fn create(_: vk::Device, info: &vk::SamplerCreateInfo, _: Allocator, new: New<Arc<Sampler>>) -> Result {
+    let address =
+        [address_mode(info.address_mode_u)?, address_mode(info.address_mode_v)?, address_mode(info.address_mode_w)?];
+    let state = SamplerState {
+        mag_filter: convert::filter(info.mag_filter.as_raw())?,
+        min_filter: convert::filter(info.min_filter.as_raw())?,
+        mipmap_filter: convert::filter(info.mipmap_mode.as_raw())?,
+        address,
+        compare: convert::when(info.compare_enable, || convert::compare_op(info.compare_op))?,
+        unnormalized: info.unnormalized_coordinates != vk::FALSE,
+        anisotropic: info.anisotropy_enable != vk::FALSE && info.max_anisotropy > 1.0,
+    };
+    // The border colour may be anything unless it can be seen.
+    let border = if address.contains(&AddressMode::ClampToBorder) { info.border_color.as_raw() as u32 } else { 0 };
+    let descriptor = SamplerDescriptor {
+        border: SamplerDescriptor::standard_border(border).ok_or_else(|| Failure::unsupported("a custom border"))?,
+        lod_bias: info.mip_lod_bias,
+        min_lod: info.min_lod,
+        max_lod: info.max_lod,
+        max_anisotropy: info.max_anisotropy,
+    };
+    new.set(Arc::new(Sampler { state, descriptor }))
+}
+
+fn address_mode(mode: vk::SamplerAddressMode) -> Result<AddressMode> {
+    use AddressMode::*;
+    convert::pick(
+        mode.as_raw(),
+        &[Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge],
+        "address mode",
+    )
+}
+
+pub fn create_ycbcr_conversion(
+    _: vk::Device,
+    _: &vk::SamplerYcbcrConversionCreateInfo,
+    _: Allocator,
+    _: *mut vk::SamplerYcbcrConversion,
+) -> Result {
+    Err(Failure::unsupported("Y'CbCr conversion"))
+}
+
+/// None can be created, so the handle is null.
+pub fn destroy_ycbcr_conversion(_: vk::Device, _: vk::SamplerYcbcrConversion, _: Allocator) {}
