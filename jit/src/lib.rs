@@ -3,6 +3,7 @@
 //! A [`Jit`] lowers a function and hands it to one [`Backend`]. Every back end gives the same bits.
 
 mod backend;
+mod cranelift;
 mod dump;
 mod interpreter;
 mod kernel;
@@ -70,7 +71,10 @@ impl Jit {
             Backend::Avx512 => x86::compile(function, x86::Isa::Avx512),
             #[cfg(target_arch = "x86_64")]
             Backend::Avx2 => x86::compile(function, x86::Isa::Avx2),
-            _ => return Ok(Kernel::interpreted(function)),
+            #[cfg(not(target_arch = "x86_64"))]
+            Backend::Avx512 | Backend::Avx2 => return Err(Error::Unavailable(backend)),
+            Backend::Cranelift => cranelift::compile(function),
+            Backend::Interpreter => return Ok(Kernel::interpreted(function)),
         };
         let native =
             compiled.map_err(|cause| Error::Compile { backend, function: name.clone(), cause: cause.to_string() })?;

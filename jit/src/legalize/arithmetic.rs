@@ -29,8 +29,8 @@ impl Rewriter<'_> {
                     false => self.unary(CountOnes, below),
                 }
             }
-            (Op::Binary(Min), _) => self.select(self.compare(Lt, x, y), x, y),
-            (Op::Binary(Max), _) => self.select(self.compare(Lt, y, x), x, y),
+            (Op::Binary(Min), I32 | I64) => self.select(self.compare(Lt, x, y), x, y),
+            (Op::Binary(Max), I32 | I64) => self.select(self.compare(Lt, y, x), x, y),
             (Op::Binary(MinUnsigned), _) => self.select(self.compare(LtUnsigned, x, y), x, y),
             (Op::Binary(MaxUnsigned), _) => self.select(self.compare(LtUnsigned, y, x), x, y),
             (Op::Binary(op @ (Div | DivUnsigned)), I32) => self.divide_in_doubles(op, x, y),
