@@ -7,7 +7,7 @@ use std::{env, fs, io, process};
 
 use crate::Error;
 
-const API_VERSION: &str = "1.1.0";
+const API_VERSION: &str = "1.3.0";
 
 /// Writes a manifest for the driver library beside the running executable, and returns its path.
 pub fn icd_manifest() -> Result<PathBuf, Error> {

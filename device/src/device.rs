@@ -9,6 +9,7 @@ use softlane_jit::{Backend, Jit};
 use crate::execute::Engine;
 use crate::pipeline::Compiler;
 use crate::queue::{Monitor, Queue};
+use crate::resource::AddressSpace;
 use crate::{Error, Result, Submission};
 
 const MAX_THREADS: usize = 1024;
@@ -91,6 +92,10 @@ impl Device {
 
     pub(crate) fn monitor(&self) -> &Arc<Monitor> {
         &self.queue.engine().monitor
+    }
+
+    pub(crate) fn addresses(&self) -> &Arc<AddressSpace> {
+        &self.queue.engine().addresses
     }
 
     pub(crate) fn compiler(&self) -> &Compiler {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ash::vk;
-use softlane_device::rasterizer::{CullMode, FrontFace, Rect, StencilOp, StencilTest, Topology, Viewport};
+use softlane_device::rasterizer::{CullMode, FrontFace, LogicOp, Rect, StencilOp, StencilTest, Topology, Viewport};
 use softlane_device::texel::{Aspect, Aspects, CompareOp, Filter, Format};
 use softlane_device::{BindPoint, Faces, QueryResultLayout};
 
@@ -42,6 +42,10 @@ pub fn compare_op(op: vk::CompareOp) -> Result<CompareOp> {
 
 pub fn topology(topology: vk::PrimitiveTopology) -> Result<Topology> {
     known(topology.as_raw(), Topology::from_raw, "topology")
+}
+
+pub fn logic_op(op: vk::LogicOp) -> Result<LogicOp> {
+    known(op.as_raw(), LogicOp::from_raw, "logic operation")
 }
 
 pub fn cull_mode(mode: vk::CullModeFlags) -> Result<CullMode> {

@@ -87,6 +87,13 @@ impl SetLayout {
         Ok(Arc::new(Self { shape: Arc::new(shape), immutable_samplers: samplers }))
     }
 
+    pub fn is_compatible(&self, other: &Self) -> bool {
+        let mut samplers = self.immutable_samplers.iter().zip(&other.immutable_samplers);
+        self.shape == other.shape
+            && self.immutable_samplers.len() == other.immutable_samplers.len()
+            && samplers.all(|(ours, theirs)| ours.0 == theirs.0 && Arc::ptr_eq(&ours.1, &theirs.1))
+    }
+
     pub fn dynamic_buffers(&self) -> usize {
         self.shape.dynamic.len()
     }

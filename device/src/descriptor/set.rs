@@ -66,6 +66,11 @@ impl DescriptorSet {
         Arc::new(Self { layout: layout.clone(), contents: Mutex::new(Arc::new(contents)) })
     }
 
+    /// A new set with the same descriptors.
+    pub fn duplicate(&self) -> Arc<Self> {
+        Arc::new(Self { layout: self.layout.clone(), contents: Mutex::new(self.snapshot()) })
+    }
+
     pub fn layout(&self) -> &SetLayout {
         &self.layout
     }

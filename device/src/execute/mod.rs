@@ -20,11 +20,13 @@ use state::{Arenas, State};
 use crate::command::{Command, CopyQueries};
 use crate::pipeline::{Code, Compiler, Environment};
 use crate::queue::Monitor;
+use crate::resource::AddressSpace;
 use crate::{BindPoint, CommandList, Error, Query, QueryPool, Result, lock};
 
 pub(crate) struct Engine {
     pub monitor: Arc<Monitor>,
     pub compiler: Compiler,
+    pub addresses: Arc<AddressSpace>,
     /// Holds a submission's roots and draws. It is kept, so that a frame faults no new pages in.
     arena: Mutex<Bump>,
     started: Instant,
@@ -32,14 +34,25 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(jit: Jit) -> Self {
-        Self { monitor: Arc::default(), compiler: Compiler::new(jit), arena: Mutex::default(), started: Instant::now() }
+        Self {
+            monitor: Arc::default(),
+            compiler: Compiler::new(jit),
+            addresses: AddressSpace::new(),
+            arena: Mutex::default(),
+            started: Instant::now(),
+        }
     }
 
     /// Must be called on a thread of the device's pool.
     pub fn run(&self, lists: &[Arc<CommandList>]) -> Result<()> {
         let mut arena = lock(&self.arena);
         arena.reset();
-        let environment = Environment { cancel: self.monitor.cancel_flag() };
+        let addresses = self.addresses.snapshot();
+        let environment = Environment {
+            cancel: self.monitor.cancel_flag(),
+            address_slots: addresses.slots.as_ptr() as u64,
+            address_count: addresses.slots.len() as u32,
+        };
         let arenas = Arenas::new(&arena);
         let state = State::new(&self.compiler, &arenas, &environment);
         let mut executor = Executor { engine: self, unseen: lists, state, pass: None, occlusion: None };

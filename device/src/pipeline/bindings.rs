@@ -98,6 +98,10 @@ fn pointer(b: &Builder, base: Value, offset: usize) -> Value {
     b.load(Type::I64, Address::field(base, offset))
 }
 
+fn buffer_range(b: &Builder, base: Value, slot: usize) -> BufferRange {
+    BufferRange { base: pointer(b, base, slot), size: b.load(Type::I32, Address::field(base, slot + WORD)) }
+}
+
 impl VariantBindings<'_> {
     fn layout(&self, binding: Binding) -> &BindingLayout {
         find(&self.interface.layout, binding).expect("the binding has elements")
@@ -133,7 +137,14 @@ impl Bindings for VariantBindings<'_> {
         if layout.kind == DescriptorKind::Inline {
             return BufferRange { base: b.add(base, offset as u64), size: b.value(layout.count) };
         }
-        BufferRange { base: pointer(b, base, offset), size: b.load(Type::I32, Address::field(base, offset + WORD)) }
+        buffer_range(b, base, offset)
+    }
+
+    fn addressed_memory(&self, b: &Builder, slot: Value) -> Option<BufferRange> {
+        let environment = pointer(b, b.param(0), 0);
+        let count = b.load(Type::I32, Address::field(environment, offset_of!(Environment, address_count)));
+        let offset = b.mul(b.zero_extend(b.select(b.lt_unsigned(slot, count), slot, 0)), size_of::<Slot>() as u64);
+        Some(buffer_range(b, b.add(pointer(b, environment, offset_of!(Environment, address_slots)), offset), 0))
     }
 
     fn push_constants(&self, b: &Builder) -> BufferRange {

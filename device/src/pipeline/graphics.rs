@@ -12,14 +12,13 @@ use crate::{Error, Result, limits};
 #[derive(Clone, Debug, Default)]
 pub struct GraphicsState {
     pub attributes: Vec<VertexAttribute>,
-    pub patch_size: u32,
     pub lower_left_domain: bool,
     pub polygon_mode: PolygonMode,
     pub depth_clamp: bool,
     pub multisample: Multisample,
     /// One for each colour attachment. The formats come from the attachments themselves.
     pub outputs: Vec<Output>,
-    pub logic_op: Option<LogicOp>,
+    pub logic_op_enable: bool,
     pub settings: Vec<Setting>,
 }
 
@@ -49,6 +48,8 @@ pub enum Setting {
     FrontFace(FrontFace),
     VertexStride { binding: u32, stride: u32 },
     Topology(Topology),
+    PatchSize(u32),
+    LogicOp(LogicOp),
     PrimitiveRestart(bool),
     RasterizerDiscard(bool),
     DepthTest(bool),
@@ -63,6 +64,8 @@ pub enum Setting {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Switches {
     topology: Topology,
+    patch_size: u32,
+    logic_op: LogicOp,
     primitive_restart: bool,
     pub rasterizer_discard: bool,
     depth_test: bool,
@@ -78,6 +81,8 @@ impl Default for Switches {
         let keep = StencilOp::Keep;
         Self {
             topology: Topology::TriangleList,
+            patch_size: 0,
+            logic_op: LogicOp::Copy,
             primitive_restart: false,
             rasterizer_discard: false,
             depth_test: false,
@@ -129,6 +134,8 @@ impl Settings {
             Setting::FrontFace(face) => dynamic.front_face = face,
             Setting::VertexStride { binding, stride } => self.strides[binding as usize] = stride,
             Setting::Topology(topology) => switches.topology = topology,
+            Setting::PatchSize(vertices) => switches.patch_size = vertices,
+            Setting::LogicOp(op) => switches.logic_op = op,
             Setting::PrimitiveRestart(on) => switches.primitive_restart = on,
             Setting::RasterizerDiscard(on) => switches.rasterizer_discard = on,
             Setting::DepthTest(on) => switches.depth_test = on,
@@ -173,7 +180,7 @@ impl GraphicsState {
             attributes: self.attributes.clone(),
             topology: switches.topology,
             primitive_restart: switches.primitive_restart,
-            patch_size: self.patch_size,
+            patch_size: if switches.topology == Topology::PatchList { switches.patch_size } else { 0 },
             lower_left_domain: self.lower_left_domain,
             rasterizer_discard: switches.rasterizer_discard,
             polygon_mode: self.polygon_mode,
@@ -187,7 +194,7 @@ impl GraphicsState {
             },
             multisample: self.multisample,
             colors: colors.collect(),
-            logic_op: self.logic_op,
+            logic_op: self.logic_op_enable.then_some(switches.logic_op),
         }
     }
 }

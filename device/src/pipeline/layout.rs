@@ -16,6 +16,9 @@ use crate::{Result, SetLayout, limits};
 #[repr(C)]
 pub(crate) struct Environment<'a> {
     pub cancel: &'a AtomicU32,
+    /// The table behind buffer device addresses.
+    pub address_slots: u64,
+    pub address_count: u32,
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -1,18 +1,20 @@
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use softlane_texel::{Format, View};
 
+use super::addresses::Lease;
 use super::memory::{Backing, Memory, MemoryRange};
-use crate::{Error, Result};
+use crate::{Device, Error, Result};
 
 pub struct Buffer {
     size: usize,
     backing: Backing,
+    address: OnceLock<Lease>,
 }
 
 impl Buffer {
     pub fn new(size: usize) -> Self {
-        Self { size, backing: Backing::default() }
+        Self { size, backing: Backing::default(), address: OnceLock::new() }
     }
 
     pub fn size(&self) -> usize {
@@ -26,6 +28,12 @@ impl Buffer {
     /// Whatever would lie past the buffer's end is left out, so a size of `usize::MAX` means "the rest".
     pub fn range(&self, offset: usize, size: usize) -> Result<MemoryRange> {
         self.backing.range(offset, size)
+    }
+
+    /// Where that device's shaders find the buffer, in submissions that start from now on.
+    pub fn address(&self, device: &Device) -> Result<u64> {
+        let whole = self.starting_at(0)?;
+        Ok(self.address.get_or_init(|| device.addresses().lease(whole)).address())
     }
 
     pub fn starting_at(&self, offset: usize) -> Result<MemoryRange> {

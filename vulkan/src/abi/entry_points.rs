@@ -30,6 +30,9 @@ struct Group {
     functions: &'static [Row],
 }
 
+/// The version of functions that are in an extension only.
+const NEVER: u32 = u32::MAX;
+
 type Row = (&'static str, fn() -> Function);
 
 pub fn find(name: &str, in_scope: impl Fn(Scope) -> bool, is_enabled: impl Fn(&CStr) -> bool) -> Option<Function> {
@@ -40,7 +43,12 @@ pub fn find(name: &str, in_scope: impl Fn(Scope) -> bool, is_enabled: impl Fn(&C
         None => false,
     };
     let groups = GROUPS.iter().filter(|group| in_scope(group.scope)).filter(offers);
-    groups.flat_map(|group| group.functions).find(|(known, _)| known["PFN_".len()..] == *stem).map(|(_, make)| make())
+    groups
+        .flat_map(|group| group.functions)
+        .find(|(known, _)| {
+            known["PFN_".len()..].strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest == vendor)
+        })
+        .map(|(_, make)| make())
 }
 
 macro_rules! groups {
@@ -264,6 +272,11 @@ groups! {
     Device V1_2 or ext::host_query_reset {
         PFN_vkResetQueryPool 4 => query_pool::reset,
     }
+    Device V1_2 or khr::buffer_device_address {
+        PFN_vkGetBufferDeviceAddress 2 => buffer::address,
+        PFN_vkGetBufferOpaqueCaptureAddress 2 => buffer::capture_address,
+        PFN_vkGetDeviceMemoryOpaqueCaptureAddress 2 => buffer::capture_address,
+    }
     Device V1_2 or khr::create_renderpass2 {
         PFN_vkCreateRenderPass2 4 => render_pass::create2,
         PFN_vkCmdBeginRenderPass2 3 @record => pass::begin2,
@@ -328,5 +341,13 @@ groups! {
         PFN_vkCmdResetEvent2 3 @record => order::store_event::<false, u64>,
         PFN_vkCmdWaitEvents2 4 @record => order::wait_events2,
         PFN_vkCmdWriteTimestamp2 4 @record => order::timestamp2,
+    }
+    Device NEVER or ext::extended_dynamic_state2 {
+        PFN_vkCmdSetLogicOpEXT 2 @record => set::logic_op,
+        PFN_vkCmdSetPatchControlPointsEXT 2 @record => set::patch_size,
+    }
+    Device NEVER or khr::push_descriptor {
+        PFN_vkCmdPushDescriptorSetKHR 6 @record => bind::push_set,
+        PFN_vkCmdPushDescriptorSetWithTemplateKHR 5 @record => bind::push_set_with_template,
     }
 }

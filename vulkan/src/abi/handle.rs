@@ -61,7 +61,7 @@ handles! {
     ImageView: Arc<device::ImageView>,
     Pipeline: Arc<device::Pipeline>,
     PipelineCache: objects::pipeline_cache::PipelineCache,
-    PipelineLayout: Arc<device::PipelineLayout>,
+    PipelineLayout: objects::layout::Layout,
     PrivateDataSlot: objects::private_data::Slot,
     QueryPool: Arc<device::QueryPool>,
     RenderPass: Arc<device::RenderPass>,

@@ -54,6 +54,14 @@ impl Outcome for vk::Result {
     }
 }
 
+impl Outcome for Result<u64> {
+    type Abi = u64;
+
+    fn to_abi(outcome: Result<Self>, function: &str) -> u64 {
+        outcome.flatten().map_err(|failure| failure.report(function)).unwrap_or(0)
+    }
+}
+
 impl Outcome for Option<Function> {
     type Abi = Self;
 

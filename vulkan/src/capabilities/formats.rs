@@ -3,7 +3,7 @@
 use ash::vk::{self, FormatFeatureFlags as Features, ImageUsageFlags as Usage};
 use softlane_device::texel::{Aspect, Format, MAX_IMAGE_BYTES};
 
-use super::properties::{LIMITS, SAMPLE_COUNTS};
+use super::limits::{ALL_SAMPLE_COUNTS, LIMITS, SAMPLE_COUNTS};
 
 /// Each usage, and the features of which it needs one.
 const USAGES: [(Usage, Features); 5] = [
@@ -73,7 +73,11 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         max_extent: vk::Extent3D { width, height, depth },
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
-        sample_counts: if multisampled { SAMPLE_COUNTS } else { vk::SampleCountFlags::TYPE_1 },
+        sample_counts: match multisampled {
+            false => vk::SampleCountFlags::TYPE_1,
+            true if info.usage.intersects(Usage::COLOR_ATTACHMENT | Usage::DEPTH_STENCIL_ATTACHMENT) => SAMPLE_COUNTS,
+            true => ALL_SAMPLE_COUNTS,
+        },
         max_resource_size: MAX_IMAGE_BYTES,
     })
 }

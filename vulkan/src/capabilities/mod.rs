@@ -3,6 +3,7 @@
 pub mod extensions;
 pub mod features;
 pub mod formats;
+pub mod limits;
 pub mod properties;
 
-pub const API_VERSION: u32 = ash::vk::API_VERSION_1_1;
+pub const API_VERSION: u32 = ash::vk::API_VERSION_1_3;

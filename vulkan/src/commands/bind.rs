@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use ash::vk;
-use softlane_device::{Buffer, Pipeline, Setting};
+use softlane_device::{Buffer, DescriptorSet, Pipeline, Setting};
 
 use super::Recording;
 use crate::abi::{Failure, Handle, Result, slice};
 use crate::convert;
+use crate::objects::descriptor_update::{Template, write_plain};
+use crate::objects::layout::Layout;
 
 pub fn pipeline(cmd: &mut Recording, _: vk::PipelineBindPoint, pipeline: &Arc<Pipeline>) {
     cmd.bind_pipeline(pipeline);
@@ -31,6 +33,44 @@ pub unsafe fn sets(
         cmd.bind_set(point, index, set, own.ok_or_else(|| Failure::invalid("there are too few dynamic offsets"))?)?;
     }
     Ok(())
+}
+
+/// Binds a copy of the set that was pushed last, with some changes.
+fn push(
+    cmd: &mut Recording,
+    point: vk::PipelineBindPoint,
+    layout: &Layout,
+    index: u32,
+    write: impl FnOnce(&DescriptorSet) -> Result,
+) -> Result {
+    let (point, layout) = (convert::bind_point(point)?, &layout.sets[index as usize]);
+    let last = cmd.pushed[point as usize].take().filter(|last| last.layout().is_compatible(layout));
+    let set = last.map_or_else(|| DescriptorSet::new(layout), |last| last.duplicate());
+    write(&set)?;
+    cmd.bind_set(point, index, &set, &[])?;
+    cmd.pushed[point as usize] = Some(set);
+    Ok(())
+}
+
+pub unsafe fn push_set(
+    cmd: &mut Recording,
+    point: vk::PipelineBindPoint,
+    layout: &Layout,
+    index: u32,
+    count: u32,
+    writes: *const vk::WriteDescriptorSet,
+) -> Result {
+    push(cmd, point, layout, index, |set| slice(writes, count).iter().try_for_each(|info| write_plain(set, info)))
+}
+
+pub unsafe fn push_set_with_template(
+    cmd: &mut Recording,
+    template: &Template,
+    layout: &Layout,
+    index: u32,
+    data: *const u8,
+) -> Result {
+    push(cmd, template.bind_point, layout, index, |set| template.apply(set, data))
 }
 
 pub unsafe fn push_constants(

@@ -58,6 +58,8 @@ setters! {
         => Setting::StencilOps(faces(which), convert::stencil_test([fail, pass, depth_fail], compare)?);
     rasterizer_discard(enable: vk::Bool32) => Setting::RasterizerDiscard(on(enable));
     depth_bias_enable(enable: vk::Bool32) => Setting::DepthBiasEnable(on(enable));
+    logic_op(op: vk::LogicOp) => Setting::LogicOp(convert::logic_op(op)?);
+    patch_size(vertices: u32) => Setting::PatchSize(vertices);
     primitive_restart(enable: vk::Bool32) => Setting::PrimitiveRestart(on(enable));
 }
 

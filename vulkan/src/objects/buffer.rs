@@ -3,6 +3,7 @@ use std::sync::Arc;
 use ash::vk;
 use softlane_device::{Buffer, BufferView, Memory};
 
+use super::device::Device;
 use super::memory;
 use crate::abi::{Allocator, Handle, New, Out, Result, slice};
 use crate::convert;
@@ -48,4 +49,13 @@ pub unsafe fn create_view(
 ) -> Result {
     let range = info.buffer.object().range(info.offset as usize, info.range as usize)?;
     new.set(BufferView::new(range, convert::format(info.format)?)?)
+}
+
+pub unsafe fn address(device: &Device, info: &vk::BufferDeviceAddressInfo) -> Result<u64> {
+    Ok(info.buffer.object().address(device)?)
+}
+
+/// Addresses cannot be captured and replayed.
+pub fn capture_address(_: &Device, _info: *const ()) -> Result<u64> {
+    Ok(0)
 }

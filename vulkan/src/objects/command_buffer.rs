@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use ash::vk;
-use softlane_device::{CommandList, Recorder, catch_panic};
+use softlane_device::{CommandList, DescriptorSet, Recorder, catch_panic};
 
 use super::device::Device;
 use crate::abi::{Allocator, Dispatchable, Failure, Handle, New, Pool, Result, slice};
@@ -17,6 +17,8 @@ pub type CommandBuffer = Dispatchable<Recording>;
 pub struct Recording {
     recorder: Recorder,
     pub pass: Option<pass::Instance>,
+    /// The latest push descriptors of each bind point.
+    pub pushed: [Option<Arc<DescriptorSet>>; 2],
     /// Commands cannot fail in C, so the first failure waits here for `vkEndCommandBuffer`.
     failure: Option<vk::Result>,
     finished: Option<Arc<CommandList>>,
@@ -66,7 +68,7 @@ impl Recording {
     }
 
     fn reset(&mut self, keep_storage: bool) {
-        (self.pass, self.failure) = (None, None);
+        (self.pass, self.pushed, self.failure) = Default::default();
         self.recorder.reset(self.finished.take().filter(|_| keep_storage));
     }
 }

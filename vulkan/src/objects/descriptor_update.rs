@@ -7,7 +7,17 @@ use softlane_device::{Descriptor, DescriptorSet, Resource};
 
 use crate::abi::{Allocator, Failure, Handle, New, Result, Unreturned, chain, slice};
 
-pub struct Template(Vec<vk::DescriptorUpdateTemplateEntry>);
+pub struct Template {
+    entries: Vec<vk::DescriptorUpdateTemplateEntry>,
+    /// Only for push descriptors.
+    pub bind_point: vk::PipelineBindPoint,
+}
+
+impl Template {
+    pub unsafe fn apply(&self, set: &DescriptorSet, data: *const u8) -> Result {
+        self.entries.iter().try_for_each(|entry| write(set, entry, data))
+    }
+}
 
 /// The structure that describes a descriptor of some type.
 #[derive(Clone, Copy)]
@@ -82,7 +92,7 @@ unsafe fn write(set: &DescriptorSet, entry: &vk::DescriptorUpdateTemplateEntry, 
     outcome
 }
 
-unsafe fn write_plain(info: &vk::WriteDescriptorSet) -> Result {
+pub unsafe fn write_plain(set: &DescriptorSet, info: &vk::WriteDescriptorSet) -> Result {
     let inline = chain::find::<vk::WriteDescriptorSetInlineUniformBlock>(info.p_next);
     let (data, stride) = match inline.filter(|_| info.descriptor_type == Type::INLINE_UNIFORM_BLOCK) {
         Some(block) => (block.p_data.cast(), 1),
@@ -101,7 +111,7 @@ unsafe fn write_plain(info: &vk::WriteDescriptorSet) -> Result {
         offset: 0,
         stride,
     };
-    write(info.dst_set.object(), &entry, data)
+    write(set, &entry, data)
 }
 
 unsafe fn copy(info: &vk::CopyDescriptorSet) -> Result {
@@ -116,7 +126,7 @@ pub unsafe fn update(
     copy_count: u32,
     copies: *const vk::CopyDescriptorSet,
 ) -> Unreturned {
-    let written = slice(writes, write_count).iter().try_for_each(|info| write_plain(info));
+    let written = slice(writes, write_count).iter().try_for_each(|info| write_plain(info.dst_set.object(), info));
     Unreturned(written.and_then(|()| slice(copies, copy_count).iter().try_for_each(|info| copy(info))))
 }
 
@@ -126,7 +136,8 @@ pub unsafe fn create_template(
     _: Allocator,
     new: New<Template>,
 ) -> Result {
-    new.set(Template(slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec()))
+    let entries = slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec();
+    new.set(Template { entries, bind_point: info.pipeline_bind_point })
 }
 
 pub unsafe fn update_with_template(
@@ -135,5 +146,5 @@ pub unsafe fn update_with_template(
     template: &Template,
     data: *const u8,
 ) -> Unreturned {
-    Unreturned(template.0.iter().try_for_each(|entry| write(set, entry, data)))
+    Unreturned(template.apply(set, data))
 }

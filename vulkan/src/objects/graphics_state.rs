@@ -2,12 +2,12 @@
 
 use ash::vk::{self, DynamicState as Dynamic};
 use softlane_device::rasterizer::{
-    Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, LogicOp, Multisample, PolygonMode, VertexAttribute,
+    Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, Multisample, PolygonMode, VertexAttribute,
 };
 use softlane_device::{GraphicsState, Output, Setting, limits};
 
 use crate::abi::{Failure, Handle, Result, chain, slice};
-use crate::capabilities::properties::SAMPLE_COUNTS;
+use crate::capabilities::limits::SAMPLE_COUNTS;
 use crate::convert::{self, known, on};
 
 struct Reader<'a> {
@@ -24,7 +24,7 @@ pub unsafe fn read(info: &vk::GraphicsPipelineCreateInfo, tessellates: bool) -> 
     reader.input_assembly(required(info.p_input_assembly_state, "input assembly")?)?;
     reader.rasterization(rasterization)?;
     if tessellates {
-        reader.tessellation(required(info.p_tessellation_state, "tessellation")?);
+        info.p_tessellation_state.as_ref().map_or(Ok(()), |state| reader.tessellation(state))?;
     }
     if !on(rasterization.rasterizer_discard_enable) || dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE) {
         let (has_colors, has_depth_stencil) = attachments(info)?;
@@ -91,11 +91,11 @@ impl Reader<'_> {
         self.fix_switch(Dynamic::PRIMITIVE_RESTART_ENABLE, Setting::PrimitiveRestart, info.primitive_restart_enable)
     }
 
-    unsafe fn tessellation(&mut self, info: &vk::PipelineTessellationStateCreateInfo) {
+    unsafe fn tessellation(&mut self, info: &vk::PipelineTessellationStateCreateInfo) -> Result {
         let origin = chain::find::<vk::PipelineTessellationDomainOriginStateCreateInfo>(info.p_next);
         self.state.lower_left_domain =
             origin.is_some_and(|it| it.domain_origin == vk::TessellationDomainOrigin::LOWER_LEFT);
-        self.state.patch_size = info.patch_control_points;
+        self.fix(Dynamic::PATCH_CONTROL_POINTS_EXT, || Ok(Setting::PatchSize(info.patch_control_points)))
     }
 
     fn rasterization(&mut self, info: &vk::PipelineRasterizationStateCreateInfo) -> Result {
@@ -167,8 +167,10 @@ impl Reader<'_> {
     }
 
     unsafe fn blend(&mut self, info: &vk::PipelineColorBlendStateCreateInfo) -> Result {
-        let logic_op = || known(info.logic_op.as_raw(), LogicOp::from_raw, "logic operation");
-        self.state.logic_op = convert::when(info.logic_op_enable, logic_op)?;
+        self.state.logic_op_enable = on(info.logic_op_enable);
+        if self.state.logic_op_enable {
+            self.fix(Dynamic::LOGIC_OP_EXT, || convert::logic_op(info.logic_op).map(Setting::LogicOp))?;
+        }
         for it in slice(info.p_attachments, info.attachment_count) {
             let blend = convert::when(it.blend_enable, || {
                 Ok(Blend {

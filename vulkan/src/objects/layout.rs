@@ -5,7 +5,13 @@ use std::sync::Arc;
 use ash::vk::{self, DescriptorType as Type};
 use softlane_device::{BindingInfo, DescriptorKind, PipelineLayout, SetLayout};
 
-use crate::abi::{Allocator, Handle, New, Result, slice};
+use crate::abi::{Allocator, Handle, New, Result, chain, slice};
+use crate::capabilities::limits::DESCRIPTORS;
+
+pub struct Layout {
+    pub root: Arc<PipelineLayout>,
+    pub sets: Vec<Arc<SetLayout>>,
+}
 
 unsafe fn set_layout(info: &vk::DescriptorSetLayoutCreateInfo) -> Result<Arc<SetLayout>> {
     let bindings = slice(info.p_bindings, info.binding_count).iter().map(|binding| {
@@ -41,17 +47,32 @@ pub unsafe fn set_layout_support(
     out: &mut vk::DescriptorSetLayoutSupport,
 ) {
     out.supported = set_layout(info).is_ok().into();
+    let flags = chain::find::<vk::DescriptorSetLayoutBindingFlagsCreateInfo>(info.p_next).copied().unwrap_or_default();
+    let mut flags = slice(flags.p_binding_flags, flags.binding_count).iter();
+    let bindings = slice(info.p_bindings, info.binding_count);
+    // A set always has room for its layout's full count, so the variable binding may have what the others leave.
+    let room = flags.position(|flags| flags.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)).map_or(
+        0,
+        |variable| {
+            let others = bindings.iter().enumerate().filter(|&(index, _)| index != variable);
+            others.fold(DESCRIPTORS, |room, (_, binding)| room.saturating_sub(binding.descriptor_count))
+        },
+    );
+    chain::fill(
+        out.p_next,
+        vk::DescriptorSetVariableDescriptorCountLayoutSupport::default().max_variable_descriptor_count(room),
+    );
 }
 
 pub unsafe fn create_pipeline_layout(
     _: vk::Device,
     info: &vk::PipelineLayoutCreateInfo,
     _: Allocator,
-    new: New<Arc<PipelineLayout>>,
+    new: New<Layout>,
 ) -> Result {
     let sets = slice(info.p_set_layouts, info.set_layout_count).iter();
     let sets: Vec<_> = sets.map(|layout| layout.optional().cloned().unwrap_or_default()).collect();
     let ranges = slice(info.p_push_constant_ranges, info.push_constant_range_count).iter();
     let push_constant_bytes = ranges.map(|range| range.offset as usize + range.size as usize).max().unwrap_or(0);
-    new.set(PipelineLayout::new(&sets, push_constant_bytes)?)
+    new.set(Layout { root: PipelineLayout::new(&sets, push_constant_bytes)?, sets })
 }

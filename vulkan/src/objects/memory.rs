@@ -4,7 +4,7 @@ use ash::vk;
 use softlane_device::{Error, MEMORY_ALIGNMENT, Memory};
 
 use crate::abi::{Allocator, New, Out, Result, chain};
-use crate::capabilities::properties::MAX_ALLOCATION;
+use crate::capabilities::limits::MAX_ALLOCATION;
 
 pub fn allocate(_: vk::Device, info: &vk::MemoryAllocateInfo, _: Allocator, new: New<Arc<Memory>>) -> Result {
     if info.allocation_size > MAX_ALLOCATION {
