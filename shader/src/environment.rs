@@ -75,6 +75,16 @@ pub trait StageIo {
         unreachable!("only tessellation control shaders store {slot:?} to the stage")
     }
 
+    /// Takes a vertex from a geometry shader, which may emit more than it declared.
+    fn emit_vertex(&self, _b: &Builder, _outputs: &Outputs) {
+        unreachable!("only geometry shaders emit vertices")
+    }
+
+    /// Ends a geometry shader's strip. The last strip may be left open.
+    fn end_primitive(&self, _b: &Builder) {
+        unreachable!("only geometry shaders end primitives")
+    }
+
     /// A Bool: the invocation exists only for its neighbours' derivatives.
     fn is_helper(&self, b: &Builder) -> Value {
         b.value(false)

@@ -19,8 +19,8 @@ pub use error::Error;
 pub use layout::{Layout, Member, Scalar, ScalarKind, Sequence, SequenceKind, Shape};
 pub use module::Module;
 pub use reflection::{
-    Binding, Domain, Effects, Interpolation, Modes, Resource, ResourceKind, Sampling, Slot, Spacing, Stage,
-    TessellationModes, Varying, Winding,
+    Binding, Domain, Effects, GeometryModes, Interpolation, Modes, Resource, ResourceKind, Sampling, Slot, Spacing,
+    Stage, TessellationModes, Varying, Winding,
 };
 pub use rspirv::spirv::BuiltIn;
 pub use shader::{Shader, Specialization};

@@ -14,6 +14,7 @@ pub enum Stage {
     Vertex,
     TessellationControl,
     TessellationEvaluation,
+    Geometry,
     Fragment,
     Compute,
 }
@@ -52,7 +53,7 @@ pub struct Varying {
     /// Always flat for anything but a float.
     pub interpolation: Interpolation,
     pub sampling: Sampling,
-    /// In a tessellation stage: there is one for each vertex of the patch, so accesses come with a vertex index.
+    /// There is one for each vertex of the patch or the input primitive, so accesses come with a vertex index.
     pub per_vertex: bool,
 }
 
@@ -132,11 +133,23 @@ impl TessellationModes {
     }
 }
 
+/// What a geometry shader takes and makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GeometryModes {
+    /// 1, 2 or 3; with adjacency, 4 or 6.
+    pub input_vertices: u32,
+    /// 1 for points, 2 for line strips, 3 for triangle strips.
+    pub output_corners: u32,
+    pub max_vertices: u32,
+    pub invocations: u32,
+}
+
 /// The execution modes of an entry point, after specialization.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Modes {
     pub local_size: [u32; 3],
     pub tessellation: TessellationModes,
+    pub geometry: GeometryModes,
     pub early_fragment_tests: bool,
 }
 

@@ -1,6 +1,6 @@
 //! Inputs and outputs, which the stage sees as 32-bit words.
 
-use rspirv::spirv::BuiltIn;
+use rspirv::spirv::{BuiltIn, Op};
 use smallvec::{SmallVec, smallvec};
 use softlane_ir::{Builder, Type, Value};
 
@@ -8,9 +8,9 @@ use super::Lowerer;
 use super::item::{Scalars, map_scalars};
 use super::number::{self, fit, from_bits, join, lane_type, split, to_bits};
 use super::pointer::{Outer, Pointer, Root};
-use crate::error::Result;
+use crate::error::{Result, malformed};
 use crate::program::{Storage, packed_size};
-use crate::{InterpolateAt, Interpolation, Layout, Sampling, ScalarKind, Slot, Stage, Varying};
+use crate::{InterpolateAt, Interpolation, Layout, Outputs, Sampling, ScalarKind, Slot, Stage, Varying};
 
 /// The slots that a pointer means if its indices are zero.
 pub fn slots_at<'s>(slots: &'s [Varying], pointer: &Pointer) -> &'s [Varying] {
@@ -59,11 +59,21 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    /// The value of each of the shader's outputs, once it has ended.
-    pub fn final_outputs(&self) -> Result<Vec<(Slot, Value)>> {
-        let mut values = Vec::new();
+    pub fn emit_geometry(&self, op: Op) -> Result<()> {
+        match op {
+            _ if self.program.stage != Stage::Geometry => return Err(malformed!("this is no geometry shader")),
+            _ if self.is_survey() => {}
+            Op::EmitVertex => self.stage.emit_vertex(self.b, &self.outputs()?),
+            _ => self.stage.end_primitive(self.b),
+        }
+        Ok(())
+    }
+
+    /// The outputs as they are now.
+    pub fn outputs(&self) -> Result<Outputs> {
+        let (mut values, discarded) = (Vec::new(), self.b.get(self.discarded));
         if self.program.stage == Stage::TessellationControl {
-            return Ok(values);
+            return Ok(Outputs { values, discarded });
         }
         for variable in self.program.variables().filter(|variable| self.program.interface.contains(&variable.id)) {
             if let Storage::Output(slots) = &variable.storage {
@@ -74,7 +84,7 @@ impl<'a> Lowerer<'a> {
         }
         values.sort_by_key(|output| output.0);
         values.dedup_by_key(|output| output.0);
-        Ok(values)
+        Ok(Outputs { values, discarded })
     }
 
     fn vertex(&self, pointer: &Pointer) -> Option<Value> {

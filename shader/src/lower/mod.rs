@@ -75,7 +75,7 @@ pub(crate) fn emit(
     let scratch = usage.locals_in_memory.iter().map(|&(id, size)| (id, locals::reserve(b, usage, size))).collect();
     let mut lowerer = Lowerer { scratch, ..Lowerer::new(program, usage, b, bindings, stage) };
     lowerer.invocation()?;
-    Ok(Outputs { values: lowerer.final_outputs()?, discarded: b.get(lowerer.discarded) })
+    lowerer.outputs()
 }
 
 /// The value of the instruction inside an `OpSpecConstantOp`.
@@ -134,6 +134,7 @@ impl<'a> Lowerer<'a> {
                 let value = self.load(&self.pointer(instruction.id(1))?)?;
                 return self.store(&self.pointer(instruction.id(0))?, &value);
             }
+            Op::EmitVertex | Op::EndPrimitive => return self.emit_geometry(instruction.op),
             Op::ImageWrite => return self.write_image(instruction),
             Op::AtomicStore => return self.atomic(instruction).map(drop),
             Op::DemoteToHelperInvocation => {

@@ -177,6 +177,7 @@ impl EntryPoint {
             ExecutionModel::Vertex => Stage::Vertex,
             ExecutionModel::TessellationControl => Stage::TessellationControl,
             ExecutionModel::TessellationEvaluation => Stage::TessellationEvaluation,
+            ExecutionModel::Geometry => Stage::Geometry,
             ExecutionModel::Fragment => Stage::Fragment,
             ExecutionModel::GLCompute => Stage::Compute,
             _ => return None,

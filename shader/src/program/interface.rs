@@ -29,11 +29,11 @@ struct Assigner<'a> {
 }
 
 impl Program {
-    /// Whether the outermost array of a variable runs over the vertices of a patch.
+    /// Whether the outermost array of a variable runs over the vertices of a patch or a primitive.
     pub(super) fn is_per_vertex(&self, variable: Id, class: StorageClass, ty: Id) -> Result<bool> {
         let sees_patch = matches!(
             (self.stage, class),
-            (Stage::TessellationControl, _) | (Stage::TessellationEvaluation, StorageClass::Input)
+            (Stage::TessellationControl, _) | (Stage::TessellationEvaluation | Stage::Geometry, StorageClass::Input)
         );
         let decorations = self.decorations(variable);
         let patch_built_in = decorations.get(Decoration::BuiltIn).and_then(BuiltIn::from_u32).is_some_and(|built_in| {

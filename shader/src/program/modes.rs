@@ -5,12 +5,11 @@ use rspirv::spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op};
 use super::Program;
 use crate::error::{Result, malformed, unsupported};
 use crate::module::Instruction;
-use crate::{Domain, Modes, Spacing, TessellationModes, Winding};
+use crate::{Domain, GeometryModes, Modes, Spacing, Stage, TessellationModes, Winding};
 
 pub(super) fn check_capability(capability: Capability) -> Result<()> {
     use Capability::*;
     match capability {
-        // `Geometry` also brings PrimitiveId and Layer to fragment shaders.
         Matrix | Shader | Geometry | GeometryPointSize | Tessellation | TessellationPointSize => {}
         Int8 | Int16 | Int64 | Float16 | Float64 | Int64Atomics => {}
         StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => {}
@@ -45,7 +44,8 @@ pub(super) fn check_capability(capability: Capability) -> Result<()> {
 
 impl Default for Modes {
     fn default() -> Self {
-        Self { local_size: [1; 3], tessellation: TessellationModes::default(), early_fragment_tests: false }
+        let geometry = GeometryModes { input_vertices: 1, output_corners: 1, max_vertices: 0, invocations: 1 };
+        Self { local_size: [1; 3], geometry, tessellation: TessellationModes::default(), early_fragment_tests: false }
     }
 }
 
@@ -72,7 +72,7 @@ impl Program {
 
     fn apply_mode(&self, instruction: Instruction, modes: &mut Modes) -> Result<()> {
         use ExecutionMode::*;
-        let tessellation = &mut modes.tessellation;
+        let (tessellation, geometry) = (&mut modes.tessellation, &mut modes.geometry);
         match instruction.enumerant(1, ExecutionMode::from_u32)? {
             LocalSize => modes.local_size = [2, 3, 4].map(|operand| instruction.word(operand)),
             LocalSizeId => {
@@ -81,6 +81,16 @@ impl Program {
                 }
             }
             EarlyFragmentTests => modes.early_fragment_tests = true,
+            InputPoints => geometry.input_vertices = 1,
+            InputLines => geometry.input_vertices = 2,
+            Triangles if self.stage == Stage::Geometry => geometry.input_vertices = 3,
+            InputLinesAdjacency => geometry.input_vertices = 4,
+            InputTrianglesAdjacency => geometry.input_vertices = 6,
+            OutputPoints => geometry.output_corners = 1,
+            OutputLineStrip => geometry.output_corners = 2,
+            OutputTriangleStrip => geometry.output_corners = 3,
+            OutputVertices if self.stage == Stage::Geometry => geometry.max_vertices = instruction.word(2),
+            Invocations => geometry.invocations = instruction.word(2).max(1),
             Triangles => tessellation.domain = Some(Domain::Triangles),
             Quads => tessellation.domain = Some(Domain::Quads),
             Isolines => tessellation.domain = Some(Domain::Isolines),

@@ -8,7 +8,7 @@ use softlane_texel::ViewKind;
 use super::{ImageType, Program, TypeKind};
 use crate::error::{Result, malformed, unsupported};
 use crate::module::{Id, Instruction};
-use crate::{Binding, Layout, ResourceKind, Varying};
+use crate::{Binding, Layout, ResourceKind, Stage, Varying};
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -71,6 +71,9 @@ impl Program {
             StorageClass::Private => Storage::Private,
             StorageClass::Input => Storage::Input(self.assign_slots(id, ty, array.is_some())?),
             StorageClass::Output => Storage::Output(self.assign_slots(id, ty, array.is_some())?),
+            StorageClass::Workgroup if self.stage != Stage::Compute => {
+                return Err(malformed!("only compute shaders have shared memory"));
+            }
             StorageClass::Workgroup => Storage::Workgroup { aliased: self.decorations(ty).has(Decoration::Block) },
             StorageClass::PushConstant => Storage::PushConstant,
             StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::StorageBuffer => {
