@@ -244,7 +244,8 @@ impl<'a> Setup<'a> {
                 let deepest = corners.iter().fold(0.0, |deepest, corner| corner.quantities.w.abs().max(deepest));
                 f32::from_bits(deepest.to_bits() & f32::INFINITY.to_bits()) * f32::EPSILON
             }
-            largest => 1.0 / largest as f32,
+            // One step of 24 bits is too near to the rounding errors of a float to be sure to survive them.
+            largest => (1.0 / largest as f32).max(f32::EPSILON),
         };
         let slope = planes[1].w.abs().max(planes[2].w.abs()) * PIXEL as f32;
         let offset = if slope.is_finite() { slope * bias.slope } else { 0.0 } + resolution * bias.constant;
