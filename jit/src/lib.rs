@@ -9,13 +9,18 @@ mod interpreter;
 mod kernel;
 mod legalize;
 mod native;
+mod profile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+
+use std::sync::Arc;
+use std::time::Instant;
 
 use softlane_ir::Function;
 
 pub use backend::Backend;
 pub use kernel::{Kernel, Scratch};
+pub use profile::Profile;
 
 /// Why a back end could not be made, or a function not compiled.
 #[derive(Debug, thiserror::Error)]
@@ -31,23 +36,51 @@ pub enum Error {
 }
 
 /// A compiler for one back end. Many threads may use it at once.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Jit {
     backend: Backend,
     dump: bool,
-    perf_map: Option<dump::PerfMap>,
+    perf_map: Option<Arc<dump::PerfMap>>,
+    profile: Option<Arc<Profile>>,
+    /// Goes before the names of functions.
+    prefix: String,
 }
 
 impl Jit {
     /// With `SOFTLANE_DUMP` set, each function's IR and machine code go to standard error. With `SOFTLANE_PERF_MAP`
-    /// set, `perf` can name the functions.
+    /// set, `perf` can name the functions. With `SOFTLANE_PROFILE` set, there is a [`Profile`].
     pub fn new(backend: Backend) -> Result<Self, Error> {
         if !backend.is_available() {
             return Err(Error::Unavailable(backend));
         }
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
         let perf_map = is_set("SOFTLANE_PERF_MAP").then(dump::PerfMap::open).transpose().map_err(Error::PerfMap)?;
-        Ok(Self { backend, dump: is_set("SOFTLANE_DUMP"), perf_map })
+        let profile = is_set("SOFTLANE_PROFILE").then(Arc::default);
+        Ok(Self {
+            backend,
+            dump: is_set("SOFTLANE_DUMP"),
+            perf_map: perf_map.map(Arc::new),
+            profile,
+            prefix: String::new(),
+        })
+    }
+
+    /// The same compiler, for functions that dumps and profiles should show as `owner`'s.
+    pub fn for_owner(&self, owner: &str) -> Self {
+        Self { prefix: format!("{owner} "), ..self.clone() }
+    }
+
+    pub fn profile(&self) -> Option<&Profile> {
+        self.profile.as_deref()
+    }
+
+    /// Runs `work`, and if there is a profile, counts its time for `stage`.
+    #[inline]
+    pub fn time<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
+        match &self.profile {
+            Some(profile) => profile.time(stage, work),
+            None => work(),
+        }
     }
 
     pub fn backend(&self) -> Backend {
@@ -60,7 +93,15 @@ impl Jit {
     }
 
     /// Lowers and compiles a function as the builder made it.
-    pub fn compile(&self, function: Function) -> Result<Kernel, Error> {
+    pub fn compile(&self, mut function: Function) -> Result<Kernel, Error> {
+        function.name.insert_str(0, &self.prefix);
+        let (name, start) = (function.name.clone(), Instant::now());
+        let mut kernel = self.generate(function)?;
+        kernel.meter = self.profile.as_ref().map(|profile| profile.add_kernel(name, start.elapsed()));
+        Ok(kernel)
+    }
+
+    fn generate(&self, function: Function) -> Result<Kernel, Error> {
         let function = softlane_ir::lower(function);
         if self.dump {
             eprintln!("{function}");

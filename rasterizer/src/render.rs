@@ -1,7 +1,7 @@
 //! One pass: geometry and tiles in turn, a segment of bounded size at a time.
 
 use std::hash::Hash;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
@@ -22,6 +22,7 @@ const SEGMENT_BYTES: usize = 16 << 20;
 /// Compiles pipelines and renders passes, on the current thread pool. Many threads may use it at once.
 pub struct Rasterizer {
     jit: Arc<Jit>,
+    cancel: Arc<AtomicU32>,
     coverage_kernels: SharedKernels<CoverageState>,
     resolve_kernels: SharedKernels<(Format, u32)>,
     geometry_workers: Pool<GeometryWorker>,
@@ -33,6 +34,7 @@ impl Rasterizer {
     pub fn new(jit: Arc<Jit>) -> Self {
         Self {
             jit,
+            cancel: Arc::default(),
             coverage_kernels: SharedKernels(Mutex::default()),
             resolve_kernels: SharedKernels(Mutex::default()),
             geometry_workers: Pool::default(),
@@ -41,9 +43,29 @@ impl Rasterizer {
         }
     }
 
+    /// Once `flag` is not zero, passes end early and leave their attachments unfinished.
+    pub fn cancelled_by(self, flag: Arc<AtomicU32>) -> Self {
+        Self { cancel: flag, ..self }
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed) != 0
+    }
+
     pub fn compile(&self, state: &PipelineState, stages: &Stages, bindings: &dyn Bindings) -> Result<Pipeline, Error> {
+        self.compile_as("pipeline", state, stages, bindings)
+    }
+
+    /// As [`Self::compile`], with a name for dumps and profiles.
+    pub fn compile_as(
+        &self,
+        name: &str,
+        state: &PipelineState,
+        stages: &Stages,
+        bindings: &dyn Bindings,
+    ) -> Result<Pipeline, Error> {
         let coverage = |state| self.coverage_kernels.get(&self.jit, state, kernels::coverage);
-        Pipeline::compile(&self.jit, state, stages, bindings, coverage)
+        Pipeline::compile(&self.jit.for_owner(name), state, stages, bindings, coverage)
     }
 
     /// Renders one layer of one subpass.
@@ -60,18 +82,19 @@ impl Rasterizer {
         let mut is_begun = vec![false; grid.len()];
         loop {
             // SAFETY: the caller vouches for the draws.
-            let chunks = unsafe { self.run_geometry(&mut jobs, pass, draws, grid) };
+            let chunks = self.jit.time("geometry", || unsafe { self.run_geometry(&mut jobs, pass, draws, grid) });
             let segment = Segment::new(pass, draws, &targets, grid, &chunks, jobs.is_empty());
             let tiles = segment.tiles(&mut is_begun);
             let next = AtomicUsize::new(0);
-            self.tile_workers.share(tiles.len(), |worker| {
+            let render_tiles = |worker: &mut TileWorker| {
                 while let Some(tile) = tiles.get(next.fetch_add(1, Ordering::Relaxed)) {
                     // SAFETY: the caller vouches for the pass and the draws, and each tile comes up once.
                     unsafe { worker.render(&segment, tile) };
                 }
-            });
+            };
+            self.jit.time("tiles", || self.tile_workers.share(tiles.len(), render_tiles));
             self.chunks.give(chunks);
-            if jobs.is_empty() {
+            if jobs.is_empty() || self.is_cancelled() {
                 return Ok(());
             }
         }
@@ -83,7 +106,7 @@ impl Rasterizer {
         let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
         self.geometry_workers.share(threads, |worker| {
             let mut pieces = Vec::new();
-            while bytes.load(Ordering::Relaxed) < SEGMENT_BYTES {
+            while bytes.load(Ordering::Relaxed) < SEGMENT_BYTES && !self.is_cancelled() {
                 let Some(number) = lock(&jobs).next(&mut pieces) else { break };
                 let mut chunk = self.chunks.take();
                 // SAFETY: as for `render`.

@@ -29,7 +29,7 @@ impl Executor<'_> {
         let (total, monitor, busy) = (width * height * depth, &self.engine.monitor, AtomicU64::new(0));
         // The cost may depend on the data, so an estimate never keeps a large dispatch on one thread.
         let worthwhile = SMALLEST_SHARE.checked_div(kernel.cost.load(Relaxed)).unwrap_or(1).clamp(1, 256);
-        for_each_range(total, worthwhile.next_multiple_of(kernel.grain()).into(), |groups| {
+        let run = |groups| {
             let start = Instant::now();
             with_scratch(|scratch| {
                 for (row, part) in rows(groups, width) {
@@ -45,7 +45,9 @@ impl Executor<'_> {
                 }
             });
             busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-        });
+        };
+        self.engine
+            .time("dispatches", || for_each_range(total, worthwhile.next_multiple_of(kernel.grain()).into(), run));
         kernel.cost.store(busy.into_inner().div_ceil(total).try_into().unwrap_or(u32::MAX), Relaxed);
         monitor.check()
     }

@@ -7,6 +7,7 @@ mod render;
 mod state;
 mod transfer;
 
+use std::io::Write;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -34,9 +35,10 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(jit: Jit) -> Self {
+        let monitor = Arc::<Monitor>::default();
         Self {
-            monitor: Arc::default(),
-            compiler: Compiler::new(jit),
+            compiler: Compiler::new(jit, monitor.cancel_flag().clone()),
+            monitor,
             addresses: AddressSpace::new(),
             arena: Mutex::default(),
             started: Instant::now(),
@@ -56,8 +58,20 @@ impl Engine {
         let arenas = Arenas::new(&arena);
         let state = State::new(&self.compiler, &arenas, &environment);
         let mut executor = Executor { engine: self, unseen: lists, state, pass: None, occlusion: None };
-        for_each_command(lists, &mut |list, command| executor.run(list, command))?;
+        self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)))?;
         self.monitor.check()
+    }
+
+    fn time<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
+        self.compiler.jit.time(stage, work)
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        if let Some(profile) = self.compiler.jit.profile() {
+            let _ = write!(std::io::stderr(), "softlane: profile on {}\n{profile}", self.compiler.jit.backend());
+        }
     }
 }
 
@@ -107,15 +121,15 @@ impl<'a> Executor<'a> {
             Command::Dispatch { base, counts } => self.dispatch(*base, *counts)?,
             Command::DispatchIndirect(counts) => self.dispatch([0; 3], counts.span().read(0)?)?,
 
-            Command::Copy(block) => transfer::copy(block),
-            Command::Fill(block) => transfer::fill(block),
-            Command::Blit(blit) => self.blit(blit)?,
+            Command::Copy(block) => self.engine.time("copies", || transfer::copy(block)),
+            Command::Fill(block) => self.engine.time("fills", || transfer::fill(block)),
+            Command::Blit(blit) => self.engine.time("blits", || self.blit(blit))?,
 
             Command::Barrier => self.flush()?,
             Command::StoreEvent(event, set) => event.store(*set),
             Command::WaitEvent(event) => {
                 self.flush()?;
-                self.engine.monitor.wait(Duration::MAX, || event.is_set())?;
+                self.engine.time("events", || self.engine.monitor.wait(Duration::MAX, || event.is_set()))?;
             }
             Command::ResetQueries(pool, queries) => pool.queries(queries.clone())?.iter().for_each(Query::reset),
             Command::BeginQuery(pool, query) => self.occlusion = Some(pool.query(*query)?),
@@ -137,7 +151,7 @@ impl<'a> Executor<'a> {
     fn code(&mut self, point: BindPoint) -> Result<&'a Code> {
         let variant = self.state.variant(point)?;
         if !variant.is_compiled() {
-            self.compile_ahead();
+            self.engine.time("compiling", || self.compile_ahead());
         }
         self.engine.compiler.code(variant)
     }

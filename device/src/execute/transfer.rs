@@ -31,7 +31,7 @@ pub(super) fn fill(block: &Block<Vec<u8>>) {
 impl Executor<'_> {
     pub(super) fn blit(&mut self, Blit { transfer, .. }: &Blit) -> Result<()> {
         if !self.engine.compiler.has_transfer(transfer.state()) {
-            self.compile_ahead();
+            self.engine.time("compiling", || self.compile_ahead());
         }
         let kernel = self.engine.compiler.transfer(transfer.state())?;
         for_each_range(transfer.rows().into(), SMALLEST_BLIT.div_ceil(transfer.width().max(1)).into(), |rows| {

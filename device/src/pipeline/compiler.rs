@@ -1,5 +1,6 @@
 //! Turns variants into code.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use softlane_texel::TransferState;
 
 use super::bindings::{Interface, VariantBindings};
 use super::shared::Shared;
-use super::{ComputeKernel, Module, Shader};
+use super::{ComputeKernel, Module, Pipeline, Shader};
 use crate::descriptor::{Contents, ImageState};
 use crate::{Result, lock};
 
@@ -25,6 +26,8 @@ struct Recipe {
 /// A pipeline, specialised on formats, samplers and fixed-function state. Pipelines share equal variants.
 pub(crate) struct Variant {
     recipe: Recipe,
+    /// The number of the first pipeline that needed it.
+    pipeline: u32,
     code: OnceLock<Code>,
 }
 
@@ -46,7 +49,9 @@ impl Variant {
 }
 
 pub(crate) struct Compiler {
-    jit: Arc<Jit>,
+    pub jit: Arc<Jit>,
+    /// Pipelines are numbered in the order of their creation, for dumps and profiles.
+    pub(super) pipelines: AtomicU32,
     pub rasterizer: Rasterizer,
     pub(super) modules: Shared<Module>,
     pub(super) shaders: Shared<Shader>,
@@ -55,22 +60,30 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
-    pub fn new(jit: Jit) -> Self {
+    pub fn new(jit: Jit, cancel: Arc<AtomicU32>) -> Self {
         let jit = Arc::new(jit);
-        let (modules, shaders, variants, transfers) = Default::default();
-        Self { rasterizer: Rasterizer::new(jit.clone()), jit, modules, shaders, variants, transfers }
+        let (pipelines, modules, shaders, variants, transfers) = Default::default();
+        Self {
+            rasterizer: Rasterizer::new(jit.clone()).cancelled_by(cancel),
+            jit,
+            pipelines,
+            modules,
+            shaders,
+            variants,
+            transfers,
+        }
     }
 
     pub(super) fn variant(
         &self,
-        interface: &Arc<Interface>,
+        Pipeline { interface, number, .. }: &Pipeline,
         sets: &[Option<&Contents>],
         graphics: Option<PipelineState>,
     ) -> Arc<Variant> {
         let images = interface.image_states(sets).flatten().copied().collect();
         let recipe = Recipe { interface: interface.clone(), images, graphics };
         self.variants.find(&recipe, |variant| variant.recipe == recipe).unwrap_or_else(|| {
-            let variant = Arc::new(Variant { recipe, code: OnceLock::new() });
+            let variant = Arc::new(Variant { recipe, pipeline: *number, code: OnceLock::new() });
             self.variants.insert(&variant.recipe, &variant);
             variant
         })
@@ -80,19 +93,23 @@ impl Compiler {
     pub fn code<'a>(&self, variant: &'a Variant) -> Result<&'a Code> {
         match variant.code.get() {
             Some(code) => Ok(code),
-            None => self.compile(&variant.recipe).map(|code| variant.code.get_or_init(|| code)),
+            None => self
+                .compile(&variant.recipe, &format!("pipeline {}", variant.pipeline))
+                .map(|code| variant.code.get_or_init(|| code)),
         }
     }
 
-    fn compile(&self, Recipe { interface, images, graphics }: &Recipe) -> Result<Code> {
+    fn compile(&self, Recipe { interface, images, graphics }: &Recipe, name: &str) -> Result<Code> {
         let bindings = VariantBindings { interface, states: images };
         let first = &interface.shaders[0];
-        let Some(state) = graphics else { return Ok(Code::Compute(ComputeKernel::new(&self.jit, first, &bindings)?)) };
+        let Some(state) = graphics else {
+            return Ok(Code::Compute(ComputeKernel::new(&self.jit.for_owner(name), first, &bindings)?));
+        };
         let shader = |stage| interface.shaders.iter().find(|shader| shader.stage() == stage).map(|shader| &***shader);
         let tessellation = shader(Stage::TessellationControl).zip(shader(Stage::TessellationEvaluation));
         let stages =
             Stages { vertex: first, tessellation: tessellation.map(Into::into), fragment: shader(Stage::Fragment) };
-        Ok(Code::Graphics(Box::new(self.rasterizer.compile(state, &stages, &bindings)?)))
+        Ok(Code::Graphics(Box::new(self.rasterizer.compile_as(name, state, &stages, &bindings)?)))
     }
 
     pub fn has_transfer(&self, state: TransferState) -> bool {

@@ -8,6 +8,7 @@ mod shader;
 mod shared;
 mod workgroup;
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use bindings::Interface;
@@ -22,7 +23,7 @@ pub(crate) use workgroup::ComputeKernel;
 
 use crate::descriptor::Contents;
 use crate::error::ensure;
-use crate::{Result, lock};
+use crate::{Device, Result, lock};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BindPoint {
@@ -31,6 +32,7 @@ pub enum BindPoint {
 }
 
 pub struct Pipeline {
+    number: u32,
     pub(crate) interface: Arc<Interface>,
     pub(crate) graphics: Option<GraphicsState>,
     /// The most recently used is first.
@@ -41,13 +43,14 @@ pub struct Pipeline {
 pub(crate) type Circumstances = (Switches, Formats);
 
 impl Pipeline {
-    pub fn compute(layout: &Arc<PipelineLayout>, shader: Arc<Shader>) -> Result<Arc<Self>> {
+    pub fn compute(device: &Device, layout: &Arc<PipelineLayout>, shader: Arc<Shader>) -> Result<Arc<Self>> {
         ensure!(shader.stage() == Stage::Compute, "a compute pipeline needs a compute shader");
         workgroup::check(&shader)?;
-        Self::new(layout, vec![shader], None)
+        Self::new(device, layout, vec![shader], None)
     }
 
     pub fn graphics(
+        device: &Device,
         layout: &Arc<PipelineLayout>,
         mut shaders: Vec<Arc<Shader>>,
         state: GraphicsState,
@@ -60,16 +63,18 @@ impl Pipeline {
         let complete = matches!(geometry, [Vertex] | [Vertex, TessellationControl, TessellationEvaluation]);
         ensure!(complete, "the stages {stages:?} do not make a graphics pipeline");
         state.check()?;
-        Self::new(layout, shaders, Some(state))
+        Self::new(device, layout, shaders, Some(state))
     }
 
     fn new(
+        device: &Device,
         layout: &Arc<PipelineLayout>,
         shaders: Vec<Arc<Shader>>,
         graphics: Option<GraphicsState>,
     ) -> Result<Arc<Self>> {
         let interface = Arc::new(Interface::new(layout, shaders)?);
-        Ok(Arc::new(Self { interface, graphics, variants: Mutex::default() }))
+        let number = device.compiler().pipelines.fetch_add(1, Relaxed) + 1;
+        Ok(Arc::new(Self { number, interface, graphics, variants: Mutex::default() }))
     }
 
     pub fn bind_point(&self) -> BindPoint {
@@ -88,7 +93,7 @@ impl Pipeline {
         let index = variants.iter().position(fits).unwrap_or_else(|| {
             let state = self.graphics.as_ref().zip(circumstances);
             let state = state.map(|(graphics, (switches, formats))| graphics.specialise(&switches, &formats));
-            variants.push((circumstances, compiler.variant(&self.interface, sets, state)));
+            variants.push((circumstances, compiler.variant(self, sets, state)));
             variants.len() - 1
         });
         variants[..=index].rotate_right(1);

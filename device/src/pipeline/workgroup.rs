@@ -26,6 +26,8 @@ pub(super) fn check(shader: &Shader) -> Result<()> {
 pub(crate) struct ComputeKernel {
     kernel: Kernel,
     arrangement: Arrangement,
+    invocations: usize,
+    lanes: usize,
     /// About how many nanoseconds a workgroup took last time, or zero.
     pub cost: AtomicU32,
 }
@@ -60,7 +62,13 @@ impl ComputeKernel {
         };
         let b = Builder::new("compute", lanes);
         Workgroups::new(&b, shader, bindings).emit(arrangement)?;
-        Ok(Self { kernel: jit.compile(b.finish())?, arrangement, cost: AtomicU32::new(0) })
+        Ok(Self {
+            kernel: jit.compile(b.finish())?,
+            arrangement,
+            invocations: invocations as usize,
+            lanes: lanes as usize,
+            cost: AtomicU32::new(0),
+        })
     }
 
     /// The number of workgroups below which a call would leave lanes idle.
@@ -78,6 +86,11 @@ impl ComputeKernel {
             // SAFETY: the kernel reads `counts`, and bounds every other access by what the root leads to.
             unsafe { self.kernel.call([root, counts.as_ptr() as u64, pair(start, count), pair(y, z)], scratch) }
         };
+        let batches = match self.arrangement {
+            Arrangement::Packed(groups) => x.len().div_ceil(groups as usize),
+            _ => x.len() * self.invocations.div_ceil(self.lanes),
+        };
+        self.kernel.count_lanes(|| (x.len() * self.invocations, batches * self.lanes));
         match self.arrangement {
             Arrangement::Phased => x.for_each(|x| call(x, 1)),
             _ => call(x.start, x.len() as u32),

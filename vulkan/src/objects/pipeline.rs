@@ -84,7 +84,7 @@ pub unsafe fn create_compute(
     out: *mut vk::Pipeline,
 ) -> Result {
     let create = |info: &vk::ComputePipelineCreateInfo| {
-        Ok(Pipeline::compute(&info.layout.object().root, shader(device, &info.stage)?)?)
+        Ok(Pipeline::compute(device, &info.layout.object().root, shader(device, &info.stage)?)?)
     };
     create_each(slice(infos, count), out, |info| (info.p_next, info.flags), create)
 }
@@ -101,7 +101,7 @@ pub unsafe fn create_graphics(
         let stages = slice(info.p_stages, info.stage_count);
         let tessellates = stages.iter().any(|stage| stage.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL);
         let shaders = stages.iter().map(|stage| shader(device, stage)).collect::<Result<_>>()?;
-        Ok(Pipeline::graphics(&info.layout.object().root, shaders, graphics_state::read(info, tessellates)?)?)
+        Ok(Pipeline::graphics(device, &info.layout.object().root, shaders, graphics_state::read(info, tessellates)?)?)
     };
     create_each(slice(infos, count), out, |info| (info.p_next, info.flags), create)
 }
