@@ -231,12 +231,15 @@ pub enum Width {
 /// How the addresses of the lanes relate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Pattern {
-    /// Nothing is known. Lowering turns it into `Uniform` or `Table` where it can.
+    /// Nothing is known. Lowering turns it into `Uniform`, `Table` or `Rows` where it can.
     Scattered,
     /// One scalar access: every operand and result is uniform. Only lowering makes it.
     Uniform,
     /// `offset` is uniform, and each lane adds its entry of the table, which is not negative. Only lowering makes it.
     Table(Table),
+    /// As `Scattered`, with a promise: in each row of this many lanes, the offset of a lane, active or not, is that of
+    /// the row's first plus the lane's entry of the table, which is not negative. Only lowering makes it.
+    Rows(u8, Table),
     /// `offset` is the same in the four lanes of each quad, active or not. For loads.
     QuadUniform,
     /// As `QuadUniform`, but lane `i` of the quad adds `4 * i`. For single 32-bit words.

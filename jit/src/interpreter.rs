@@ -183,7 +183,7 @@ impl Call<'_> {
     fn address(&self, inst: &InstData, access: Access, lane: usize) -> *mut u8 {
         let offset = |lane| Type::I32.sign_extend(self.get(inst.args[1], lane));
         let offset = match access.pattern {
-            Pattern::Scattered | Pattern::Uniform => offset(lane),
+            Pattern::Scattered | Pattern::Rows(..) | Pattern::Uniform => offset(lane),
             Pattern::Table(table) => offset(0) + Type::I32.sign_extend(self.function.tables[table][lane]),
             Pattern::QuadUniform => offset(lane & !3),
             Pattern::QuadContiguous => offset(lane & !3) + 4 * (lane & 3) as i64,

@@ -158,11 +158,17 @@ fn conversions() {
     let mut all = vec![(SignExtend, I32, I64), (ZeroExtend, I32, I64), (Narrow, I64, I32)];
     all.extend([(FloatToFloat, F32, F64), (FloatToFloat, F64, F32), (HalfToFloat, I32, F32), (FloatToHalf, F32, I32)]);
     for (int, float) in [(I32, F32), (I32, F64), (I64, F32), (I64, F64)] {
-        all.extend([(SignedToFloat, int, float), (UnsignedToFloat, int, float)]);
-        all.extend([(FloatToSigned, float, int), (RoundToSigned, float, int)]);
+        all.extend([(SignedToFloat, int, float), (FloatToSigned, float, int), (RoundToSigned, float, int)]);
         all.extend([(Bitcast, int, float), (Bitcast, float, int)].iter().filter(|_| int.bits() == float.bits()));
     }
     all.into_iter().for_each(|(conversion, from, to)| check(Op::Convert(conversion), &[from], to));
+}
+
+#[test]
+fn unsigned_to_float() {
+    for (from, to) in [(I64, F64), (I64, F32), (I32, F64), (I32, F32)] {
+        check(Op::Convert(Conversion::UnsignedToFloat), &[from], to);
+    }
 }
 
 #[test]

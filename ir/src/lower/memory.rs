@@ -3,9 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::rebuild::Rebuild;
-use crate::{
-    Access, AtomicOp, Binary, Builder, Definition, InstData, MemoryFlags, Op, Pattern, Type, UNBOUNDED, Value, eval,
-};
+use super::shape::{Shape, Shapes};
+use crate::{Access, AtomicOp, Binary, Builder, InstData, MemoryFlags, Op, Pattern, Type, UNBOUNDED, Value};
 
 /// The lanes that have come to an instruction.
 #[derive(Clone, Copy)]
@@ -15,7 +14,7 @@ pub struct Lanes {
 }
 
 /// Emits the lowered form of a load, a store or an atomic, and gives its results.
-pub fn lower(copy: &Rebuild, inst: &InstData, access: Access, lanes: Lanes) -> SmallVec<[Value; 4]> {
+pub fn lower(copy: &Rebuild, shapes: &Shapes, inst: &InstData, access: Access, lanes: Lanes) -> SmallVec<[Value; 4]> {
     let b = copy.b;
     b.set_location(inst.location);
     let args = copy.values(&inst.args);
@@ -38,7 +37,7 @@ pub fn lower(copy: &Rebuild, inst: &InstData, access: Access, lanes: Lanes) -> S
             scalar.load(offset, if is_safe { bounds(scalar.access) } else { any_lane() })
         }
         Op::Load(_) => {
-            let (access, offset) = vector_pattern(copy, access, inst.args[1]);
+            let (access, offset) = vector_pattern(copy, access, inst.args[1], shapes.of(inst.args[1]));
             let is_safe = is_bounded || access.flags.contains(MemoryFlags::ALL_LANES_VALID);
             let guard = if is_safe { bounds(access) } else { lanes.mask };
             b.inst(Op::Load(access), &[base, offset, guard], access.ty, access.count.into())
@@ -51,7 +50,7 @@ pub fn lower(copy: &Rebuild, inst: &InstData, access: Access, lanes: Lanes) -> S
             smallvec![]
         }
         Op::Store(_) => {
-            let (access, offset) = vector_pattern(copy, access, inst.args[1]);
+            let (access, offset) = vector_pattern(copy, access, inst.args[1], shapes.of(inst.args[1]));
             let guard = if b.as_constant(lanes.mask) == Some(1) { bounds(access) } else { mask() };
             b.inst(Op::Store(access), &[&[base, offset, guard], values].concat(), access.ty, 0)
         }
@@ -69,51 +68,40 @@ fn in_bounds(b: &Builder, access: Access, offset: Value, limit: Value) -> Value 
     b.lt_unsigned(offset, b.max(b.sub(limit, last_byte + in_quad), 0))
 }
 
-/// The access and its offset operand, as a uniform offset and a table if that is what the old offset is.
-fn vector_pattern(copy: &Rebuild, access: Access, offset: Value) -> (Access, Value) {
-    let b = copy.b;
-    if access.pattern != Pattern::QuadContiguous
-        && let Some(Split { uniform, table }) = Split::of(copy, offset, 12)
-    {
-        // With no negative entry, the sum in 64 bits is the same as in 32 wherever it is in bounds.
-        let lowest = table.iter().map(|&entry| entry as i32).min().unwrap_or(0);
-        let table: Box<[u64]> = table.iter().map(|&entry| (entry as i32).abs_diff(lowest).into()).collect();
-        if table.iter().all(|&entry| entry <= i32::MAX as u64) {
-            return (Access { pattern: Pattern::Table(b.intern(table)), ..access }, b.add(uniform, lowest));
+/// The access with the best pattern that the shape of its old offset allows, and the offset operand for that.
+fn vector_pattern(copy: &Rebuild, access: Access, offset: Value, shape: &Shape) -> (Access, Value) {
+    let (b, lanes) = (copy.b, 0..copy.old.lanes as usize);
+    // With no negative entry, a sum in 64 bits is the same as in 32 wherever it is in bounds.
+    let relative_to = |anchor: &dyn Fn(usize) -> usize| {
+        let entries = lanes.clone().map(|lane| shape.entry(lane).wrapping_sub(shape.entry(anchor(lane))) as i32);
+        entries.map(|entry| entry.try_into().ok()).collect::<Option<_>>().map(|entries| b.intern(entries))
+    };
+    if shape.group == lanes.end && access.pattern != Pattern::QuadContiguous {
+        let lowest = lanes.clone().min_by_key(|&lane| shape.entry(lane) as i32).unwrap_or(0);
+        if let Some(table) = relative_to(&|_| lowest) {
+            return (Access { pattern: Pattern::Table(table), ..access }, one_lane(copy, offset, lowest, DEPTH));
         }
+    } else if shape.group >= 4
+        && access.pattern == Pattern::Scattered
+        && let Some(table) = relative_to(&|lane| lane - lane % shape.group)
+    {
+        return (Access { pattern: Pattern::Rows(shape.group as u8, table), ..access }, copy.value(offset));
     }
     (access, copy.value(offset))
 }
 
-/// An `I32` as the sum of a uniform value and a constant for each lane.
-struct Split {
-    uniform: Value,
-    table: Box<[u64]>,
-}
+/// How many instructions [`one_lane`] repeats before it takes the lane from the vector.
+const DEPTH: u32 = 8;
 
-impl Split {
-    fn of(copy: &Rebuild, value: Value, depth: u32) -> Option<Self> {
-        let (old, b) = (copy.old, copy.b);
-        if !old.is_varying(value) {
-            return Some(Self { uniform: copy.value(value), table: vec![0; old.lanes as usize].into() });
+/// One lane of an old `I32`, worked out in scalars as far as that is cheap.
+fn one_lane(copy: &Rebuild, value: Value, lane: usize, depth: u32) -> Value {
+    let (old, b) = (copy.old, copy.b);
+    match old.producer(value).map(|inst| (inst.op, &inst.args[..])) {
+        _ if !old.is_varying(value) => copy.value(value),
+        Some((Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Shl)), &[x, y])) if depth > 0 => {
+            b.binary(op, one_lane(copy, x, lane, depth - 1), one_lane(copy, y, lane, depth - 1))
         }
-        if let Definition::Table(table) = old.values[value].definition {
-            return Some(Self { uniform: b.zero(Type::I32), table: old.tables[table].clone() });
-        }
-        let (inst, depth) = (old.producer(value)?, depth.checked_sub(1)?);
-        match inst.op {
-            Op::Binary(op @ (Binary::Add | Binary::Sub)) => {
-                let (x, y) = (Self::of(copy, inst.args[0], depth)?, Self::of(copy, inst.args[1], depth)?);
-                let table = x.table.iter().zip(&y.table).map(|(&x, &y)| eval::binary(op, Type::I32, x, y)).collect();
-                Some(Self { uniform: b.binary(op, x.uniform, y.uniform), table })
-            }
-            Op::Binary(op @ (Binary::Mul | Binary::Shl)) => {
-                let (factor, x) = (old.constant(inst.args[1])?, Self::of(copy, inst.args[0], depth)?);
-                let table = x.table.iter().map(|&x| eval::binary(op, Type::I32, x, factor)).collect();
-                Some(Self { uniform: b.binary(op, x.uniform, factor), table })
-            }
-            _ => None,
-        }
+        _ => b.extract(copy.value(value), lane as u32),
     }
 }
 

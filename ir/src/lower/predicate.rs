@@ -7,6 +7,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::memory::{self, Lanes};
 use super::rebuild::Rebuild;
+use super::shape::Shapes;
 use super::uniformity::Divergence;
 use crate::{Binary, Builder, Function, InstData, Jump, Label, Op, Pattern, Statement, Type, Unary, Value, Var, walk};
 
@@ -23,6 +24,7 @@ pub fn run(old: &Function, divergence: &Divergence) -> Function {
     Predicator {
         copy: Rebuild::new(old, &b),
         divergence,
+        shapes: Shapes::new(old, divergence),
         reads_neighbours,
         mask: b.var(true),
         may_be_empty: false,
@@ -37,6 +39,7 @@ pub fn run(old: &Function, divergence: &Divergence) -> Function {
 struct Predicator<'a> {
     copy: Rebuild<'a>,
     divergence: &'a Divergence,
+    shapes: Shapes<'a>,
     reads_neighbours: bool,
     mask: Var,
     may_be_empty: bool,
@@ -95,7 +98,7 @@ impl Predicator<'_> {
             Op::Batch | Op::Barrier if b.batches() == 1 => self.copy.bind(inst.results(), [b.zero(Type::I32)]),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 let lanes = Lanes { mask: b.get(self.mask), may_be_empty: self.may_be_empty };
-                let results = memory::lower(&self.copy, inst, access, lanes);
+                let results = memory::lower(&self.copy, &self.shapes, inst, access, lanes);
                 self.copy.bind(inst.results(), results);
             }
             _ => self.copy.copy(inst),

@@ -49,8 +49,12 @@ impl<'a> Rebuild<'a> {
     }
 
     fn access(&self, access: Access) -> Access {
-        let Pattern::Table(table) = access.pattern else { return access };
-        Access { pattern: Pattern::Table(self.b.intern(self.old.tables[table].clone())), ..access }
+        let copy = |table| self.b.intern(self.old.tables[table].clone());
+        match access.pattern {
+            Pattern::Table(table) => Access { pattern: Pattern::Table(copy(table)), ..access },
+            Pattern::Rows(length, table) => Access { pattern: Pattern::Rows(length, copy(table)), ..access },
+            _ => access,
+        }
     }
 
     /// Gives the parameters of `label` new variables, which are zero here.

@@ -53,6 +53,10 @@ impl Translator<'_> {
             let addresses = [0, 1, 2, 3].map(|lane| match access.pattern {
                 Pattern::Scattered if lane > 0 => address(lane),
                 Pattern::QuadContiguous => (pointer, displacement + 4 * i32::from(lane)),
+                Pattern::Rows(_, table) => {
+                    let entries = &function.tables[table][4 * quad..];
+                    (pointer, displacement.wrapping_add(entries[usize::from(lane)] as i32 - entries[0] as i32))
+                }
                 _ => (pointer, displacement),
             });
             (4 * quad / count..).zip(addresses.chunks(count)).for_each(|(part, lanes)| visit(self, part, lanes));

@@ -65,7 +65,11 @@ impl Target for Isa {
 impl Isa {
     /// Whether each part is one vector in memory.
     fn is_contiguous(self, function: &Function, access: Access) -> bool {
-        let Pattern::Table(table) = access.pattern else { return false };
+        let table = match access.pattern {
+            Pattern::Table(table) => table,
+            Pattern::Rows(length, table) if usize::from(length) >= self.lanes() => table,
+            _ => return false,
+        };
         let mut parts = function.tables[table].chunks(self.lanes());
         (access.bytes(), access.width) == (4, Width::Full)
             && parts.all(|part| part.windows(2).all(|pair| pair[1] == pair[0] + 4))

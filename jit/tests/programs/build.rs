@@ -27,7 +27,8 @@ struct Writer<'a> {
     id: Value,
     invocations: u32,
     labels: Vec<Label>,
-    counters: Vec<Value>,
+    /// The counter and the walker of each open loop.
+    counters: Vec<[Value; 2]>,
 }
 
 impl Writer<'_> {
@@ -92,8 +93,10 @@ impl Writer<'_> {
     /// Tests first, as compiled shaders do, or last.
     fn repeat(&mut self, count: Value, body: &[Statement]) {
         let (b, done) = (self.b, self.labels[self.labels.len() - 1]);
+        let walker = b.var(b.lane());
         let mut iteration = |index| {
-            self.counters.push(index);
+            self.counters.push([index, b.get(walker)]);
+            b.set(walker, b.add(b.get(walker), 1));
             self.labelled(|this| this.statements(body));
             self.counters.pop();
         };
@@ -128,7 +131,8 @@ impl Writer<'_> {
             Expression::Constant(ty, bits) => b.constant(*ty, *bits),
             Expression::Variable(index) => b.get(self.variables[*index]),
             Expression::Argument(word) => b.narrow(b.shr(b.param(2), 32 * word)),
-            Expression::Counter(depth) => self.counters[*depth],
+            Expression::Counter(depth) => self.counters[*depth][0],
+            Expression::Walker(depth) => self.counters[*depth][1],
             Expression::Lane => b.lane(),
             Expression::Batch => b.batch(),
             Expression::Apply(op, ty, operands) => {

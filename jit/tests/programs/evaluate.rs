@@ -145,6 +145,7 @@ impl Machine<'_> {
             Expression::Variable(index) => self.variables[id][*index],
             Expression::Argument(word) => u64::from((self.argument >> (32 * word)) as u32),
             Expression::Counter(depth) => self.counters[*depth],
+            Expression::Walker(depth) => self.counters[*depth] + (id % self.lanes) as u64,
             Expression::Lane => (id % self.lanes) as u64,
             Expression::Batch => (id / self.lanes) as u64,
             Expression::Apply(op, ty, operands) => {

@@ -131,7 +131,7 @@ impl Generator {
         let stride = self.random.pick(&[1, 2, 4, 4, 4, 8, 12, 16, 20, 4 * count as i32, 4 * count as i32]);
         let shift = self.random.pick(&[1, 2, 3, 4]);
         let [column, row] = [binary(And, lane(), int((1 << shift) - 1)), binary(Shr, lane(), int(shift))];
-        let (mut scope, kind) = (Scope::Batch, self.random.below(10));
+        let (mut scope, kind) = (Scope::Batch, self.random.below(12));
         let of_lane = match kind {
             0 => int(0),
             1 => binary(And, self.expression(I32, Scope::Lane, 2), int(0x3ff)),
@@ -146,6 +146,11 @@ impl Generator {
                 let quad = binary(Add, binary(Shr, lane(), int(2)), int(1));
                 binary(And, binary(Mul, quad, binary(Or, Expression::Argument(0), int(16))), int(0x3f0))
             }
+            7 | 8 => {
+                let pitch = binary(And, self.expression(I32, Scope::Call, 1), int(0x1c));
+                binary(Add, binary(Mul, column, int(stride * i32::from(kind == 7))), binary(Mul, row, pitch))
+            }
+            9 if self.loops > 0 => binary(Mul, Expression::Walker(self.random.below(self.loops)), int(stride)),
             _ => binary(Mul, lane(), int(stride)),
         };
         let mut offset = binary(Add, of_lane, binary(And, self.expression(I32, scope, 1), int(0x1fc)));

@@ -26,6 +26,8 @@ pub enum Expression {
     Argument(u32),
     /// How often the loop at this depth has run.
     Counter(usize),
+    /// The lane's number plus that counter, kept as a variable of its own.
+    Walker(usize),
     Lane,
     Batch,
     Apply(Op, Type, Vec<Expression>),
@@ -68,7 +70,7 @@ impl Expression {
         match self {
             Self::Constant(ty, _) | Self::Apply(_, ty, _) => *ty,
             Self::Variable(index) => VARIABLES[*index],
-            Self::Argument(_) | Self::Counter(_) | Self::Lane | Self::Batch => Type::I32,
+            Self::Argument(_) | Self::Counter(_) | Self::Walker(_) | Self::Lane | Self::Batch => Type::I32,
             Self::Any(x) | Self::First(x) => x.ty(),
         }
     }

@@ -101,9 +101,15 @@ impl Selector<'_> {
             let lanes = lanes.map(|lane| (Variable::Stashed(word(lane)), 0)).collect();
             return Addresses { start, lanes, offsets: Some(offset) };
         }
-        let step = if access.pattern == Pattern::QuadContiguous { 4 } else { 0 };
-        let lanes =
-            lanes.map(|lane| (Variable::Reg(self.index(offset, lane & !3)), step * (lane as i32 & 3))).collect();
+        let lanes = lanes.map(|lane| {
+            let (row, entry) = match access.pattern {
+                Pattern::Rows(length, table) => (length.into(), function.tables[table][lane] as i32),
+                Pattern::QuadContiguous => (4, 4 * (lane as i32 % 4)),
+                _ => (4, 0),
+            };
+            (Variable::Reg(self.index(offset, lane - lane % row)), entry)
+        });
+        let lanes = lanes.collect();
         Addresses { start, lanes, offsets: None }
     }
 
