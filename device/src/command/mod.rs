@@ -12,7 +12,7 @@ pub use recorder::Recorder;
 pub use render_pass::{AttachmentInfo, Operations, RenderPass, Subpass};
 pub use rendering::{RenderTarget, Rendering};
 use softlane_rasterizer::Rect;
-pub(crate) use transfer::{Blit, Block, Rows};
+pub(crate) use transfer::{Blit, Block, Decompress, Rows};
 pub use transfer::{BufferRows, ImagePart};
 
 use crate::{BindPoint, DescriptorSet, Flag, MemoryRange, Pipeline, QueryPool, QueryResultLayout, Setting};
@@ -93,6 +93,7 @@ pub(crate) enum Command {
     Copy(Box<Block<Rows>>),
     Fill(Box<Block<Vec<u8>>>),
     Blit(Box<Blit>),
+    Decompress(Box<Decompress>),
 
     Barrier,
     StoreEvent(Arc<Flag>, bool),

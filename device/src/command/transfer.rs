@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use softlane_texel::{Aspect, Swizzle, Transfer, TransferKind, ViewInfo, ViewKind, encode_clear};
+use softlane_texel::{Aspect, ImageLayout, Swizzle, Transfer, TransferKind, ViewInfo, ViewKind, encode_clear};
 
 use super::{Command, Recorder};
 use crate::error::ensure;
@@ -26,6 +26,15 @@ pub(crate) struct Block<Source> {
 pub(crate) struct Blit {
     pub transfer: Transfer,
     _views: [Arc<ImageView>; 2],
+}
+
+/// Decodes a box of a compressed image's blocks, which a copy has just written.
+pub(crate) struct Decompress {
+    pub layout: ImageLayout,
+    pub memory: MemoryRange,
+    pub level: u32,
+    pub origin: [u32; 3],
+    pub extent: [u32; 3],
 }
 
 /// One plane of one level. In its coordinates, the third is the array layer or the depth.
@@ -62,7 +71,13 @@ impl Rows {
 }
 
 impl ImagePart<'_> {
-    /// A box of texels and its size as a block, in which each sample is a slice.
+    /// A position or a size in what the image stores: texels, or compressed blocks.
+    fn stored(self, texels: [u32; 3]) -> [u32; 3] {
+        let block = self.image.layout().format.block_extent();
+        std::array::from_fn(|axis| texels[axis].div_ceil(block[axis]))
+    }
+
+    /// A box of [`Self::stored`] texels and its size as a block, in which each sample is a slice.
     fn rows(self, origin: [u32; 3], extent: [u32; 3]) -> Result<(Rows, [usize; 3])> {
         let level = self.image.level(self.aspect, self.level)?;
         let limits = [level.extent[0], level.extent[1], level.slices];
@@ -88,10 +103,11 @@ impl ImagePart<'_> {
 }
 
 impl BufferRows {
-    fn rows(self, extent: [u32; 3], size: [usize; 3]) -> Rows {
+    fn rows(self, image: ImagePart, extent: [u32; 3], size: [usize; 3]) -> Rows {
+        let [row_length, image_height, _] = image.stored([self.row_length, self.image_height, 0]);
         let or = |given: u32, tight: u32| if given == 0 { tight } else { given } as usize;
-        let row = or(self.row_length, extent[0]) * size[0].checked_div(extent[0] as usize).unwrap_or(0);
-        Rows { memory: self.memory, pitches: [row, row.saturating_mul(or(self.image_height, extent[1]))] }
+        let row = or(row_length, extent[0]) * size[0].checked_div(extent[0] as usize).unwrap_or(0);
+        Rows { memory: self.memory, pitches: [row, row.saturating_mul(or(image_height, extent[1]))] }
     }
 }
 
@@ -104,6 +120,15 @@ impl Recorder {
                 size = [size[0] * size[1], 1, size[2]];
             }
             self.push(Command::Copy(Box::new(Block { source, target, size })));
+        }
+        Ok(())
+    }
+
+    fn decompress(&mut self, part: ImagePart, origin: [u32; 3], extent: [u32; 3]) -> Result<()> {
+        let (layout, level) = (*part.image.layout(), part.level);
+        if layout.format.is_compressed() && !extent.contains(&0) {
+            let memory = part.image.starting_at(0)?;
+            self.push(Command::Decompress(Box::new(Decompress { layout, memory, level, origin, extent })));
         }
         Ok(())
     }
@@ -137,8 +162,10 @@ impl Recorder {
         origin: [u32; 3],
         extent: [u32; 3],
     ) -> Result<()> {
-        let (target, size) = target.rows(origin, extent)?;
-        self.copy(source.rows(extent, size), target, size)
+        let (origin, extent) = (target.stored(origin), target.stored(extent));
+        let (rows, size) = target.rows(origin, extent)?;
+        self.copy(source.rows(target, extent, size), rows, size)?;
+        self.decompress(target, origin, extent)
     }
 
     pub fn copy_image_to_buffer(
@@ -148,8 +175,9 @@ impl Recorder {
         origin: [u32; 3],
         extent: [u32; 3],
     ) -> Result<()> {
-        let (source, size) = source.rows(origin, extent)?;
-        self.copy(source, target.rows(extent, size), size)
+        let extent = source.stored(extent);
+        let (rows, size) = source.rows(source.stored(origin), extent)?;
+        self.copy(rows, target.rows(source, extent, size), size)
     }
 
     pub fn copy_image(
@@ -160,9 +188,11 @@ impl Recorder {
         to: [u32; 3],
         extent: [u32; 3],
     ) -> Result<()> {
-        let ((source, size), (target, target_size)) = (source.rows(from, extent)?, target.rows(to, extent)?);
+        let (from, to, extent) = (source.stored(from), target.stored(to), source.stored(extent));
+        let ((source, size), (rows, target_size)) = (source.rows(from, extent)?, target.rows(to, extent)?);
         ensure!(size == target_size, "the images of a copy differ in texel size or in samples");
-        self.copy(source, target, size)
+        self.copy(source, rows, size)?;
+        self.decompress(target, to, extent)
     }
 
     /// Clears some array layers, or all of a 3D level. `value` is the bits of a colour, or of a depth or stencil first.

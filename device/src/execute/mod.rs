@@ -124,6 +124,7 @@ impl<'a> Executor<'a> {
             Command::Copy(block) => self.engine.time("copies", || transfer::copy(block)),
             Command::Fill(block) => self.engine.time("fills", || transfer::fill(block)),
             Command::Blit(blit) => self.engine.time("blits", || self.blit(blit))?,
+            Command::Decompress(blocks) => self.engine.time("block decoding", || transfer::decompress(blocks)),
 
             Command::Barrier => self.flush()?,
             Command::StoreEvent(event, set) => event.store(*set),

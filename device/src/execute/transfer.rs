@@ -2,12 +2,13 @@
 
 use super::Executor;
 use super::parallel::{for_each_range, rows, with_scratch};
-use crate::command::{Blit, Block, Rows};
+use crate::command::{Blit, Block, Decompress, Rows};
 use crate::{Result, Span};
 
-/// Fewer bytes, or blitted texels, than these are not worth handing to another thread.
+/// Fewer bytes, blitted texels or decoded blocks than these are not worth handing to another thread.
 const SMALLEST_COPY: usize = 128 << 10;
 const SMALLEST_BLIT: u32 = 8 << 10;
+const SMALLEST_DECOMPRESSION: u32 = 512;
 
 /// Calls `write` with pieces of the block's rows and their positions. They start at multiples of `unit` bytes.
 fn for_each_piece<T: Sync>(block: &Block<T>, unit: usize, write: impl Fn(Span, [usize; 3]) + Sync) {
@@ -26,6 +27,17 @@ pub(super) fn copy(block: &Block<Rows>) {
 
 pub(super) fn fill(block: &Block<Vec<u8>>) {
     for_each_piece(block, block.source.len(), |target, _| target.fill(&block.source));
+}
+
+pub(super) fn decompress(blocks: &Decompress) {
+    let &Decompress { layout, level, origin: [x, y, z], extent: [width, height, slices], .. } = blocks;
+    for_each_range((height * slices).into(), SMALLEST_DECOMPRESSION.div_ceil(width).into(), |rows| {
+        let memory = blocks.memory.span().address() as *mut u8;
+        for row in rows.start as u32..rows.end as u32 {
+            // SAFETY: the copy checked that the box is inside the level, and each row goes to one thread.
+            unsafe { layout.decompress(memory, level, x..x + width, y + row % height, z + row / height) };
+        }
+    });
 }
 
 impl Executor<'_> {

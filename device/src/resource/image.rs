@@ -69,7 +69,7 @@ impl ImageView {
         let first = image.level(*aspect, levels.start)?;
         ensure!(!levels.is_empty() && levels.end <= image.layout.levels, "the image lacks the levels {levels:?}");
         ensure!(!layers.is_empty() && layers.end <= first.slices, "the image lacks the layers {layers:?}");
-        let fits = format.plane(*aspect).is_some_and(|plane| plane.bytes() == first.format.bytes())
+        let fits = format.can_view(image.layout.format, *aspect)
             && (*aspect == Aspect::Color || *format == image.layout.format);
         ensure!(fits, "an image of {:?} cannot be viewed as {format:?}", image.layout.format);
         let memory = image.starting_at(0)?;

@@ -156,8 +156,7 @@ impl Format {
     /// one way, so its views may differ in the sRGB curve but not in signedness.
     pub fn can_view(self, format: Format, aspect: Aspect) -> bool {
         let meaning = |format: Format| Some((format.compression()?.0, format.numeric() == Numeric::Snorm));
-        let bytes = self.plane(aspect).unwrap_or(self).bytes();
-        format.plane(aspect).is_some_and(|plane| plane.bytes() == bytes)
+        self.plane(aspect).zip(format.plane(aspect)).is_some_and(|(view, image)| view.bytes() == image.bytes())
             && (!self.is_compressed() || meaning(self) == meaning(format))
     }
 
@@ -186,20 +185,20 @@ impl Format {
         words
     }
 
-    /// What images of this format support, with either tiling.
+    /// What images of this format support.
     pub fn image_features(self) -> Features {
-        if self.has_64_bit_channels() || self.is_compressed() {
+        let readable = Features::SAMPLED_IMAGE | Features::BLIT_SRC | Features::TRANSFER_SRC | Features::TRANSFER_DST;
+        if self.has_64_bit_channels() {
             return Features::empty();
+        }
+        if self.is_compressed() {
+            return readable | Features::SAMPLED_IMAGE_FILTER_LINEAR;
         }
         let color = self.aspects() == Aspects::COLOR;
         // Tiles hold whole words or parts of one, and a shared exponent cannot be written channel by channel.
         let renderable = color && self.bytes().is_power_of_two() && self != Self::E5B9G9R9_UFLOAT_PACK32;
         let scaled = matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled);
-        let mut features = Features::SAMPLED_IMAGE
-            | Features::BLIT_SRC
-            | Features::BLIT_DST
-            | Features::TRANSFER_SRC
-            | Features::TRANSFER_DST;
+        let mut features = readable | Features::BLIT_DST;
         features.set(Features::SAMPLED_IMAGE_FILTER_LINEAR, !self.is_integer());
         features.set(Features::STORAGE_IMAGE, self.is_storable());
         features.set(Features::STORAGE_IMAGE_ATOMIC, self.is_atomic());

@@ -21,7 +21,8 @@ pub fn properties(format: vk::Format) -> vk::FormatProperties {
     let Some(format) = Format::from_raw(format.as_raw() as u32) else { return Default::default() };
     let image = Features::from_raw(format.image_features().bits());
     vk::FormatProperties {
-        linear_tiling_features: image,
+        // Only a copy command keeps the decoded texels of a compressed image up to date.
+        linear_tiling_features: if format.is_compressed() { Features::empty() } else { image },
         optimal_tiling_features: image,
         buffer_features: Features::from_raw(format.buffer_features().bits()),
     }
@@ -42,19 +43,22 @@ pub fn properties3(format: vk::Format) -> vk::FormatProperties3<'static> {
     let image = widen(narrow.optimal_tiling_features)
         | if has_depth { Wide::SAMPLED_IMAGE_DEPTH_COMPARISON } else { Wide::empty() };
     let wide = vk::FormatProperties3::default().buffer_features(widen(narrow.buffer_features));
-    wide.linear_tiling_features(image).optimal_tiling_features(image)
+    let linear = if narrow.linear_tiling_features.is_empty() { Wide::empty() } else { image };
+    wide.linear_tiling_features(linear).optimal_tiling_features(image)
 }
 
 /// The limits of such images, if they are supported.
 pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk::ImageFormatProperties> {
     use vk::ImageCreateFlags as Flags;
 
-    let features = properties(info.format).optimal_tiling_features;
+    let (format, all) = (Format::from_raw(info.format.as_raw() as u32)?, properties(info.format));
+    let features =
+        if info.tiling == vk::ImageTiling::LINEAR { all.linear_tiling_features } else { all.optimal_tiling_features };
     let usable = USAGES.iter().all(|&(usage, needs)| !info.usage.contains(usage) || features.intersects(needs));
     let unsupported = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED | Flags::PROTECTED;
     if features.is_empty()
         || info.flags.intersects(unsupported)
-        || !(usable || info.flags.contains(Flags::EXTENDED_USAGE))
+        || !(usable || (info.flags.contains(Flags::EXTENDED_USAGE) && !format.is_compressed()))
     {
         return None;
     }
