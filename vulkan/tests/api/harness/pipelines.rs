@@ -1,0 +1,202 @@
+use ash::vk::{self, PipelineBindPoint as Point, ShaderStageFlags as Stages};
+use glslang::{Compiler, CompilerOptions, ShaderInput, ShaderSource, ShaderStage, SpirvVersion, Target, VulkanVersion};
+
+use super::{Gpu, Image, RGBA8, area, own};
+
+/// A triangle over the whole viewport, at a depth of a tenth of its instance index.
+const FULL_SCREEN: &str = "
+    layout(location = 0) flat out int instance;
+    void main() {
+        instance = gl_InstanceIndex;
+        gl_PointSize = 1.0;
+        gl_Position = vec4(vec2(gl_VertexIndex % 3 & 1, gl_VertexIndex % 3 >> 1) * 4.0 - 1.0, 0.1 * instance, 1.0);
+    }";
+
+/// Makes the bits of an RGBA8 texel equal to the instance index.
+const COLORED: &str = "
+    layout(location = 0) flat in int instance;
+    layout(location = 0) out vec4 color;
+    void main() { color = unpackUnorm4x8(instance); }";
+
+/// The viewport and the scissor are always dynamic.
+pub struct Graphics<'a> {
+    pub vertex: &'a str,
+    pub fragment: &'a str,
+    pub sets: &'a [vk::DescriptorSetLayout],
+    pub input: vk::PipelineVertexInputStateCreateInfo<'a>,
+    pub dynamic: &'a [vk::DynamicState],
+    pub samples: vk::SampleCountFlags,
+    pub depth_stencil: vk::Format,
+    pub logic_op: bool,
+    pub view_mask: u32,
+    pub subpass: (vk::RenderPass, u32),
+}
+
+impl Default for Graphics<'_> {
+    fn default() -> Self {
+        let (sets, input, dynamic, depth_stencil, logic_op, view_mask, subpass) = Default::default();
+        let (vertex, fragment, samples) = (FULL_SCREEN, COLORED, vk::SampleCountFlags::TYPE_1);
+        Self { vertex, fragment, sets, input, dynamic, samples, depth_stencil, logic_op, view_mask, subpass }
+    }
+}
+
+impl Gpu {
+    fn stage(&self, stage: ShaderStage, flags: Stages, text: &str) -> vk::PipelineShaderStageCreateInfo<'static> {
+        let extensions = ["buffer_reference", "multiview", "nonuniform_qualifier", "samplerless_texture_functions"];
+        let extensions = extensions.map(|name| format!("#extension GL_EXT_{name} : enable\n")).concat();
+        let source = ShaderSource::from(format!("#version 460\n{extensions}{text}"));
+        let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
+        let options = CompilerOptions { target, ..Default::default() };
+        let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None).unwrap();
+        let code = Compiler::acquire().unwrap().create_shader(input).unwrap().compile().unwrap();
+        let module =
+            own!(self, create_shader_module, destroy_shader_module, vk::ShaderModuleCreateInfo::default().code(&code));
+        vk::PipelineShaderStageCreateInfo::default().stage(flags).module(module).name(c"main")
+    }
+
+    /// Bindings are numbered from zero. `flags` apply to each.
+    pub fn set_layout(
+        &self,
+        bindings: &[(vk::DescriptorType, u32)],
+        layout_flags: vk::DescriptorSetLayoutCreateFlags,
+        flags: vk::DescriptorBindingFlags,
+    ) -> vk::DescriptorSetLayout {
+        let binding = |(binding, &(descriptor_type, descriptor_count))| vk::DescriptorSetLayoutBinding {
+            binding,
+            descriptor_type,
+            descriptor_count,
+            stage_flags: Stages::ALL,
+            ..Default::default()
+        };
+        let (flags, bindings): (_, Vec<_>) = (vec![flags; bindings.len()], (0..).zip(bindings).map(binding).collect());
+        let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+        let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).flags(layout_flags);
+        own!(self, create_descriptor_set_layout, destroy_descriptor_set_layout, info.push_next(&mut flags))
+    }
+
+    pub fn set(
+        &self,
+        bindings: &[(vk::DescriptorType, u32)],
+        flags: vk::DescriptorBindingFlags,
+    ) -> (vk::DescriptorSetLayout, vk::DescriptorSet) {
+        let late = flags.contains(vk::DescriptorBindingFlags::UPDATE_AFTER_BIND);
+        let layout_flags =
+            if late { vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL } else { Default::default() };
+        let layouts = [self.set_layout(bindings, layout_flags, flags)];
+        let sizes: Vec<_> =
+            bindings.iter().map(|&(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count }).collect();
+        let mut inline = vk::DescriptorPoolInlineUniformBlockCreateInfo::default().max_inline_uniform_block_bindings(4);
+        let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes).push_next(&mut inline);
+        let pool = own!(
+            self,
+            create_descriptor_pool,
+            destroy_descriptor_pool,
+            info.flags(vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND)
+        );
+        let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+        (layouts[0], unsafe { self.allocate_descriptor_sets(&info) }.unwrap()[0])
+    }
+
+    pub fn write(&self, set: vk::DescriptorSet, binding: u32, ty: vk::DescriptorType, what: vk::WriteDescriptorSet) {
+        unsafe { self.update_descriptor_sets(&[what.dst_set(set).dst_binding(binding).descriptor_type(ty)], &[]) };
+    }
+
+    /// With 16 bytes of push constants.
+    pub fn layout(&self, sets: &[vk::DescriptorSetLayout]) -> vk::PipelineLayout {
+        let ranges = [vk::PushConstantRange { stage_flags: Stages::ALL, offset: 0, size: 16 }];
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&ranges);
+        own!(self, create_pipeline_layout, destroy_pipeline_layout, info)
+    }
+
+    fn keep(&self, pipeline: vk::Pipeline) -> vk::Pipeline {
+        self.on_drop(move |device| unsafe { device.destroy_pipeline(pipeline, None) });
+        pipeline
+    }
+
+    pub fn compute(&self, layout: vk::PipelineLayout, text: &str) -> vk::Pipeline {
+        let info =
+            vk::ComputePipelineCreateInfo::default().flags(vk::PipelineCreateFlags::DISPATCH_BASE).layout(layout);
+        let info = info.stage(self.stage(ShaderStage::Compute, Stages::COMPUTE, text));
+        self.keep(unsafe { self.create_compute_pipelines(Default::default(), &[info], None) }.unwrap()[0])
+    }
+
+    /// Records one workgroup of a shader with one set.
+    pub fn dispatch(
+        &self,
+        cmd: vk::CommandBuffer,
+        (layout, set): (vk::DescriptorSetLayout, vk::DescriptorSet),
+        offsets: &[u32],
+        text: &str,
+    ) {
+        let layout = self.layout(&[layout]);
+        unsafe {
+            self.cmd_bind_pipeline(cmd, Point::COMPUTE, self.compute(layout, text));
+            self.cmd_bind_descriptor_sets(cmd, Point::COMPUTE, layout, 0, &[set], offsets);
+            self.cmd_dispatch(cmd, 1, 1, 1);
+        }
+    }
+
+    /// Binds a new pipeline for one RGBA8 attachment, with a viewport and a scissor that cover `target`.
+    pub fn bind_graphics(&self, cmd: vk::CommandBuffer, target: &Image, graphics: Graphics) {
+        let stages = [
+            self.stage(ShaderStage::Vertex, Stages::VERTEX, graphics.vertex),
+            self.stage(ShaderStage::Fragment, Stages::FRAGMENT, graphics.fragment),
+        ];
+        let assembly =
+            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let viewport = vk::PipelineViewportStateCreateInfo::default();
+        let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(graphics.samples);
+        let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default();
+        let outputs =
+            [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
+        let blend =
+            vk::PipelineColorBlendStateCreateInfo::default().attachments(&outputs).logic_op_enable(graphics.logic_op);
+        let dynamic =
+            [graphics.dynamic, &[vk::DynamicState::VIEWPORT_WITH_COUNT, vk::DynamicState::SCISSOR_WITH_COUNT]].concat();
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(&[RGBA8])
+            .depth_attachment_format(graphics.depth_stencil)
+            .stencil_attachment_format(graphics.depth_stencil)
+            .view_mask(graphics.view_mask);
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&graphics.input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&rasterization)
+            .multisample_state(&multisample)
+            .depth_stencil_state(&depth_stencil)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(self.layout(graphics.sets))
+            .render_pass(graphics.subpass.0)
+            .subpass(graphics.subpass.1)
+            .push_next(&mut rendering);
+        let vk::Extent3D { width, height, .. } = target.extent;
+        unsafe {
+            let pipeline = self.keep(self.create_graphics_pipelines(Default::default(), &[info], None).unwrap()[0]);
+            self.cmd_bind_pipeline(cmd, Point::GRAPHICS, pipeline);
+            let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
+            self.cmd_set_viewport_with_count(cmd, &[viewport]);
+            self.cmd_set_scissor_with_count(cmd, &[area(0, 0, width, height)]);
+        }
+    }
+
+    /// Renders to the whole of `color`, after clearing it to zero.
+    pub fn render(&self, cmd: vk::CommandBuffer, color: &Image, info: vk::RenderingInfo, draws: impl FnOnce()) {
+        let (colors, whole) = ([color.attachment(Some([0; 4]))], area(0, 0, color.extent.width, color.extent.height));
+        unsafe { self.cmd_begin_rendering(cmd, &info.render_area(whole).layer_count(1).color_attachments(&colors)) };
+        draws();
+        unsafe { self.cmd_end_rendering(cmd) };
+    }
+
+    /// Draws an instance into one pixel of the first row.
+    pub fn paint(&self, cmd: vk::CommandBuffer, x: i32, instance: u32) {
+        unsafe {
+            self.cmd_set_scissor_with_count(cmd, &[area(x, 0, 1, 1)]);
+            self.cmd_draw(cmd, 3, 1, 0, instance);
+        }
+    }
+}

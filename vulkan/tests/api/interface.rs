@@ -1,0 +1,63 @@
+use std::ffi::CStr;
+
+use ash::vk;
+
+use crate::harness::{Gpu, own};
+
+#[test]
+fn a_device_has_the_functions_of_its_version_and_of_its_enabled_extensions() {
+    let gpu = Gpu::new();
+    let has = |name: &CStr| unsafe { gpu.instance.get_device_proc_addr(gpu.handle(), name.as_ptr()) }.is_some();
+    let check = |name: &CStr| {
+        assert!(has(name), "{name:?}");
+        std::ptr::null()
+    };
+    ash::DeviceFnV1_0::load(check);
+    ash::DeviceFnV1_1::load(check);
+    ash::DeviceFnV1_2::load(check);
+    ash::DeviceFnV1_3::load(check);
+    ash::ext::extended_dynamic_state2::DeviceFn::load(check);
+    ash::khr::push_descriptor::DeviceFn::load(check);
+    for name in [c"vkCmdBeginRenderingKHR", c"vkCmdDrawEXT", c"vkCmdSetLogicOp", c"vkCreateInstance", c"vkNothing", c""]
+    {
+        assert!(!has(name), "{name:?}");
+    }
+}
+
+#[test]
+fn what_is_not_reported_is_refused() {
+    let gpu = Gpu::new();
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+    let refusal = |info| unsafe { gpu.instance.create_device(gpu.physical, &info, None) }.err();
+    let mut protected = vk::PhysicalDeviceVulkan11Features::default().protected_memory(true);
+    assert_eq!(refusal(info.push_next(&mut protected)), Some(vk::Result::ERROR_FEATURE_NOT_PRESENT));
+    let extensions = [c"VK_KHR_video_queue".as_ptr()];
+    assert_eq!(refusal(info.enabled_extension_names(&extensions)), Some(vk::Result::ERROR_EXTENSION_NOT_PRESENT));
+}
+
+#[test]
+fn a_short_array_is_filled_and_called_incomplete() {
+    let gpu = Gpu::new();
+    let (mut count, mut extensions) = (2, [vk::ExtensionProperties::default(); 3]);
+    let enumerate = gpu.instance.fp_v1_0().enumerate_device_extension_properties;
+    let status = unsafe { enumerate(gpu.physical, std::ptr::null(), &mut count, extensions.as_mut_ptr()) };
+    assert_eq!((status, count), (vk::Result::INCOMPLETE, 2));
+    assert_eq!(extensions.map(|extension| extension.spec_version > 0), [true, true, false]);
+}
+
+#[test]
+fn private_data_ends_with_its_object() {
+    let gpu = Gpu::new();
+    let [slot, other] =
+        [(); 2].map(|()| own!(gpu, create_private_data_slot, destroy_private_data_slot, Default::default()));
+    for _ in 0..4 {
+        unsafe {
+            let event = gpu.create_event(&Default::default(), None).unwrap();
+            assert_eq!(gpu.get_private_data(event, slot), 0);
+            gpu.set_private_data(event, slot, 5).unwrap();
+            assert_eq!([slot, other].map(|slot| gpu.get_private_data(event, slot)), [5, 0]);
+            gpu.destroy_event(event, None);
+        }
+    }
+}

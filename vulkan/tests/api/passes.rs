@@ -1,0 +1,207 @@
+use ash::vk::{
+    self, AttachmentLoadOp as Load, DescriptorType as Type, ImageAspectFlags as Aspects, ImageLayout,
+    SampleCountFlags as Samples,
+};
+
+use crate::harness::{Gpu, Graphics, Image, RGBA8, area, image_2d, own};
+
+const GENERAL: ImageLayout = ImageLayout::GENERAL;
+const RED: [u32; 4] = [1f32.to_bits(), 0, 0, 0];
+
+fn attachment(load_op: Load) -> vk::AttachmentDescription2<'static> {
+    let plain = vk::AttachmentDescription2::default().format(RGBA8).samples(Samples::TYPE_1).load_op(load_op);
+    plain.initial_layout(GENERAL).final_layout(GENERAL)
+}
+
+fn reference(index: u32) -> [vk::AttachmentReference2<'static>; 1] {
+    [vk::AttachmentReference2::default().attachment(index).layout(GENERAL).aspect_mask(Aspects::COLOR)]
+}
+
+/// Makes a pass whose second subpass reads what the first wrote, and begins it with every attachment cleared to red.
+fn begin(gpu: &Gpu, cmd: vk::CommandBuffer, info: vk::RenderPassCreateInfo2, images: &[Image]) -> vk::RenderPass {
+    let dependencies = [vk::SubpassDependency2::default()
+        .dst_subpass(1)
+        .src_stage_mask(vk::PipelineStageFlags::ALL_GRAPHICS)
+        .dst_stage_mask(vk::PipelineStageFlags::ALL_GRAPHICS)
+        .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+        .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)];
+    let pass = own!(gpu, create_render_pass2, destroy_render_pass, info.dependencies(&dependencies));
+    let (views, extent): (Vec<_>, _) = (images.iter().map(|image| image.view).collect(), images[0].extent);
+    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+    let framebuffer =
+        own!(gpu, create_framebuffer, destroy_framebuffer, info.width(extent.width).height(extent.height).layers(1));
+    let clears = vec![vk::ClearValue { color: vk::ClearColorValue { uint32: RED } }; images.len()];
+    let info = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).clear_values(&clears);
+    unsafe {
+        gpu.cmd_begin_render_pass(
+            cmd,
+            &info.render_area(area(0, 0, extent.width, extent.height)),
+            vk::SubpassContents::INLINE,
+        )
+    };
+    pass
+}
+
+#[test]
+fn a_subpass_reads_an_attachment_that_is_not_stored() {
+    let gpu = Gpu::new();
+    let images = [(); 2].map(|()| gpu.image(image_2d(RGBA8, 3, 1)));
+    let (first, second) = (reference(0), reference(1));
+    let attachments = [attachment(Load::CLEAR).store_op(vk::AttachmentStoreOp::DONT_CARE), attachment(Load::DONT_CARE)];
+    let subpass = vk::SubpassDescription2::default();
+    let subpasses = [subpass.color_attachments(&first), subpass.input_attachments(&first).color_attachments(&second)];
+    let (set_layout, set) = gpu.set(&[(Type::INPUT_ATTACHMENT, 1)], Default::default());
+    let input = [vk::DescriptorImageInfo::default().image_view(images[0].view).image_layout(GENERAL)];
+    gpu.write(set, 0, Type::INPUT_ATTACHMENT, vk::WriteDescriptorSet::default().image_info(&input));
+    let fragment = "layout(binding = 0, input_attachment_index = 0) uniform subpassInput before;
+        layout(location = 0) out vec4 color;
+        void main() { color = subpassLoad(before).grba; }";
+    gpu.run(|cmd| unsafe {
+        let pass = begin(
+            &gpu,
+            cmd,
+            vk::RenderPassCreateInfo2::default().attachments(&attachments).subpasses(&subpasses),
+            &images,
+        );
+        gpu.bind_graphics(cmd, &images[0], Graphics { subpass: (pass, 0), ..Default::default() });
+        gpu.paint(cmd, 1, 5);
+        gpu.cmd_next_subpass(cmd, vk::SubpassContents::INLINE);
+        gpu.bind_graphics(
+            cmd,
+            &images[1],
+            Graphics { fragment, sets: &[set_layout], subpass: (pass, 1), ..Default::default() },
+        );
+        gpu.cmd_bind_descriptor_sets(cmd, vk::PipelineBindPoint::GRAPHICS, gpu.layout(&[set_layout]), 0, &[set], &[]);
+        gpu.cmd_draw(cmd, 3, 1, 0, 0);
+        gpu.cmd_end_render_pass(cmd);
+    });
+    assert_eq!(gpu.texels(&images[1]), [0xff00, 0x0500, 0xff00]);
+}
+
+#[test]
+fn each_view_is_cleared_by_the_first_subpass_that_has_it() {
+    let gpu = Gpu::new();
+    let image = gpu.image_of(image_2d(RGBA8, 3, 1).array_layers(4), &[9; 12]);
+    let (attachments, color) = ([attachment(Load::CLEAR)], reference(0));
+    let subpasses =
+        [0b0011, 0b1010].map(|mask| vk::SubpassDescription2::default().color_attachments(&color).view_mask(mask));
+    let fragment = "layout(location = 0) out vec4 color; void main() { color = unpackUnorm4x8(1 + gl_ViewIndex); }";
+    gpu.run(|cmd| unsafe {
+        let pass = begin(
+            &gpu,
+            cmd,
+            vk::RenderPassCreateInfo2::default().attachments(&attachments).subpasses(&subpasses),
+            &[image],
+        );
+        gpu.bind_graphics(cmd, &image, Graphics { fragment, subpass: (pass, 0), ..Default::default() });
+        gpu.paint(cmd, 0, 0);
+        gpu.cmd_next_subpass(cmd, vk::SubpassContents::INLINE);
+        gpu.bind_graphics(cmd, &image, Graphics { fragment, subpass: (pass, 1), ..Default::default() });
+        gpu.paint(cmd, 1, 0);
+        gpu.cmd_end_render_pass(cmd);
+    });
+    assert_eq!(gpu.texels(&image), [1, 255, 255, 2, 2, 255, 9, 9, 9, 255, 4, 255]);
+}
+
+#[test]
+fn a_resumed_pass_neither_clears_again_nor_forgets_and_keeps_to_its_area() {
+    let gpu = Gpu::new();
+    let image = gpu.image_of(image_2d(RGBA8, 5, 1), &[9; 5]);
+    let colors = [image.attachment(Some(RED))];
+    let info = vk::RenderingInfo::default().render_area(area(1, 0, 3, 1)).layer_count(1).color_attachments(&colors);
+    gpu.run(|cmd| unsafe {
+        gpu.bind_graphics(cmd, &image, Graphics::default());
+        for (x, flags) in [(1, vk::RenderingFlags::SUSPENDING), (2, vk::RenderingFlags::RESUMING)] {
+            gpu.cmd_begin_rendering(cmd, &info.flags(flags));
+            gpu.paint(cmd, x, x as u32);
+            gpu.cmd_end_rendering(cmd);
+        }
+    });
+    assert_eq!(gpu.texels(&image), [9, 1, 2, 255, 9]);
+}
+
+#[test]
+fn a_clear_in_a_pass_falls_between_its_draws() {
+    let gpu = Gpu::new();
+    let image = gpu.image(image_2d(RGBA8, 4, 1));
+    let clear =
+        vk::ClearAttachment::default().aspect_mask(Aspects::COLOR).clear_value(image.attachment(Some(RED)).clear_value);
+    gpu.run(|cmd| {
+        gpu.render(cmd, &image, Default::default(), || {
+            gpu.bind_graphics(cmd, &image, Graphics::default());
+            (0..3).for_each(|x| gpu.paint(cmd, x, 1));
+            unsafe {
+                gpu.cmd_clear_attachments(
+                    cmd,
+                    &[clear],
+                    &[vk::ClearRect::default().rect(area(1, 0, 2, 1)).layer_count(1)],
+                )
+            };
+            gpu.paint(cmd, 2, 2);
+        });
+    });
+    assert_eq!(gpu.texels(&image), [1, 255, 2, 0]);
+}
+
+#[test]
+fn both_kinds_of_resolve_average_colours_and_take_the_first_depth() {
+    const DEPTH: vk::Format = vk::Format::D32_SFLOAT_S8_UINT;
+    let gpu = Gpu::new();
+    let [color, depth] = [RGBA8, DEPTH].map(|format| gpu.image(image_2d(format, 2, 1).samples(Samples::TYPE_4)));
+    let [in_pass, by_command, flat_depth] = [RGBA8, RGBA8, DEPTH].map(|format| gpu.image(image_2d(format, 2, 1)));
+    let resolved = |from: &Image, clear, mode, to: &Image| {
+        from.attachment(Some(clear)).resolve_mode(mode).resolve_image_view(to.view).resolve_image_layout(GENERAL)
+    };
+    let colors = [resolved(&color, RED, vk::ResolveModeFlags::AVERAGE, &in_pass)];
+    let both = resolved(&depth, [0.5f32.to_bits(), 7, 0, 0], vk::ResolveModeFlags::SAMPLE_ZERO, &flat_depth);
+    let info = vk::RenderingInfo::default().render_area(area(0, 0, 2, 1)).layer_count(1).color_attachments(&colors);
+    let fragment = "layout(location = 0) out vec4 color; void main() { color = unpackUnorm4x8(40 * gl_SampleID); }";
+    let region = vk::ImageResolve::default().src_subresource(color.layers(0)).dst_subresource(color.layers(0));
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_begin_rendering(cmd, &info.depth_attachment(&both).stencil_attachment(&both));
+        gpu.bind_graphics(
+            cmd,
+            &color,
+            Graphics { fragment, samples: Samples::TYPE_4, depth_stencil: DEPTH, ..Default::default() },
+        );
+        gpu.paint(cmd, 1, 0);
+        gpu.cmd_end_rendering(cmd);
+        gpu.barrier(cmd);
+        gpu.cmd_resolve_image(cmd, color.handle, GENERAL, by_command.handle, GENERAL, &[region.extent(color.extent)]);
+    });
+    assert_eq!([gpu.texels(&in_pass), gpu.texels(&by_command)], [[255, 60]; 2]);
+    assert_eq!(gpu.download(&flat_depth, flat_depth.layers(0).aspect_mask(Aspects::DEPTH)), [0.5f32.to_bits(); 2]);
+    assert_eq!(gpu.download(&flat_depth, flat_depth.layers(0).aspect_mask(Aspects::STENCIL))[0], 0x0707);
+}
+
+#[test]
+fn queries_count_the_samples_of_their_own_draws_in_secondary_buffers_too() {
+    let gpu = Gpu::new();
+    let (image, copied) = (gpu.image(image_2d(RGBA8, 70, 3)), gpu.buffer(&[9; 6]));
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::OCCLUSION).query_count(3);
+    let pool = own!(gpu, create_query_pool, destroy_query_pool, info);
+    let rendering = vk::CommandBufferInheritanceRenderingInfo::default().color_attachment_formats(&[RGBA8]);
+    let mut rendering = rendering.rasterization_samples(Samples::TYPE_1);
+    let secondary =
+        gpu.record(Some(&vk::CommandBufferInheritanceInfo::default().push_next(&mut rendering)), |cmd| unsafe {
+            gpu.bind_graphics(cmd, &image, Graphics::default());
+            for (query, instances) in [(0, 2), (1, 1)] {
+                gpu.cmd_set_scissor_with_count(cmd, &[area(0, 0, 70, 3)]);
+                gpu.cmd_begin_query(cmd, pool, query, vk::QueryControlFlags::PRECISE);
+                gpu.cmd_draw(cmd, 3, instances, 0, 1);
+                gpu.cmd_end_query(cmd, pool, query);
+                gpu.paint(cmd, 0, 1);
+            }
+        });
+    unsafe { gpu.reset_query_pool(pool, 0, 3) };
+    gpu.run(|cmd| unsafe {
+        let info = vk::RenderingInfo::default().flags(vk::RenderingFlags::CONTENTS_SECONDARY_COMMAND_BUFFERS);
+        gpu.render(cmd, &image, info, || gpu.cmd_execute_commands(cmd, &[secondary]));
+        let flags = vk::QueryResultFlags::WITH_AVAILABILITY | vk::QueryResultFlags::WAIT;
+        gpu.cmd_copy_query_pool_results(cmd, pool, 0, 2, copied.handle, 4, 8, flags);
+    });
+    assert_eq!(copied.read(), [9, 420, 1, 210, 1, 9]);
+    let mut results = [9u64; 3];
+    let status = unsafe { gpu.get_query_pool_results(pool, 0, &mut results, vk::QueryResultFlags::TYPE_64) };
+    assert_eq!((status, results), (Err(vk::Result::NOT_READY), [420, 210, 9]));
+}
