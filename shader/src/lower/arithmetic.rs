@@ -141,6 +141,7 @@ impl<'a> Lowerer<'a> {
         let (b, op, scalar) = (self.b, instruction.op, self.scalar_of(instruction.id(0))?);
         match op {
             Op::FAdd | Op::FSub if let Some(sum) = self.fused_sum(instruction, scalar)? => Ok(sum),
+            Op::UMod | Op::SMod if scalar.bits == 32 => self.modulo(instruction),
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended(instruction),
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(instruction),
             _ if instruction.operands.len() == 1 => {
@@ -202,6 +203,18 @@ impl<'a> Lowerer<'a> {
 
     fn integers<const N: usize>(&self, instruction: Instruction) -> Result<(Scalar, [Scalars; N])> {
         self.operands(instruction).and_then(|all| if is_integer(all.0) { Ok(all) } else { Err(wrong_operands()) })
+    }
+
+    /// A remainder, which a positive constant divisor makes a safe index.
+    fn modulo(&self, instruction: Instruction) -> Result<Scalars> {
+        let (scalar, [x, y]) = self.integers(instruction)?;
+        let remainders = self.pairwise(instruction.op, scalar, &x, &y)?;
+        for (&remainder, &divisor) in remainders.iter().zip(&y) {
+            if let Some(divisor @ 1..0x8000_0000) = self.b.as_constant(divisor) {
+                self.assume_bound(remainder, divisor as u32 - 1);
+            }
+        }
+        Ok(remainders)
     }
 
     /// The instructions that give a low and a high part.

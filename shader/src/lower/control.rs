@@ -18,8 +18,8 @@ const MAX_INSTRUCTIONS: u32 = 1 << 22;
 pub struct Effort {
     depth: u32,
     pub instructions: u32,
-    /// How many copies of the current code the loops around it are being unrolled to, less one.
-    pub extra_copies: u32,
+    /// How many times the unrolled loops around the current code repeat it; zero outside any.
+    pub growth: u32,
 }
 
 /// One call of a function.
@@ -102,11 +102,12 @@ impl<'a> Lowerer<'a> {
             b.close();
             Ok(())
         };
-        let copies = self.copies_to_unroll(frame.flow, header, shape)?;
+        let (copies, growth) =
+            self.unrolling(frame.flow, header, shape)?.map_or((0, 1), |plan| (plan.copies, plan.growth));
         let next = self.with_joins(frame, outside, |this, frame| {
             this.note(|survey| survey.open_loop());
-            let outer = this.effort.extra_copies;
-            this.effort.extra_copies = (outer + 1) * copies.max(1) - 1;
+            let outer = this.effort.growth;
+            this.effort.growth = growth.saturating_mul(outer.max(1));
             frame.unrolling.extend((copies > 0).then_some(shape));
             for _ in (0..copies).take_while(|_| b.is_reachable()) {
                 iteration(this, frame, b.open_block())?;
@@ -118,7 +119,7 @@ impl<'a> Lowerer<'a> {
                 iteration(this, frame, again)?;
                 this.thaw_locals(&frozen);
             }
-            this.effort.extra_copies = outer;
+            this.effort.growth = outer;
             this.note(|survey| survey.close_loop(block.label));
             Ok(None)
         })?;

@@ -11,11 +11,11 @@ use super::item::Item;
 use super::{Lowerer, arithmetic};
 use crate::error::Result;
 use crate::module::{Id, Instruction};
-use crate::program::{Exit, Flow, Loop, TypeKind};
+use crate::program::{Block, Exit, Flow, Loop, TypeKind};
 
-/// The most that all copies together may cost, in rough IR instructions.
+/// The most that unrolling may add to the code, in rough IR instructions.
 const BUDGET: u32 = 200;
-/// The same, where unrolling was asked for or keeps an array in registers.
+/// The same, where unrolling was asked for or makes indices constant.
 const GENEROUS_BUDGET: u32 = 1200;
 const MAX_ITERATIONS: u32 = 32;
 /// A shader that has grown to this many instructions unrolls no more.
@@ -24,45 +24,61 @@ const LARGE_SHADER: u32 = 50_000;
 /// The constant, if any, of the results and variables that a forecast has met.
 type Known = FxHashMap<Id, Option<Value>>;
 
+#[derive(Clone, Copy)]
+pub struct Unrolling {
+    /// The last may hold only the test that ends the loop.
+    pub copies: u32,
+    /// How many times as long the code becomes.
+    pub growth: u32,
+}
+
 impl Lowerer<'_> {
-    /// Zero for a loop that should stay one. The last copy may hold only the test that ends the loop.
-    pub fn copies_to_unroll(&self, flow: &Flow, header: usize, shape: &Loop) -> Result<u32> {
-        let Some(body) = flow.blocks.get(header..shape.merge) else { return Ok(0) };
+    /// Nothing, for a loop that should stay one.
+    pub fn unrolling(&self, flow: &Flow, header: usize, shape: &Loop) -> Result<Option<Unrolling>> {
+        let Some(body) = flow.blocks.get(header..shape.merge) else { return Ok(None) };
         let is_closed = flow.blocks[shape.merge].dominator == header
             && body.iter().flat_map(|block| block.exit.targets()).all(|to| (header..=shape.merge).contains(&to));
         let can_carry = |&id: &Id| {
             self.program.ty(self.type_of(id)).is_ok_and(|ty| ty.scalars > 0 && !matches!(ty.kind, TypeKind::Pointer(_)))
         };
         if !is_closed || !shape.escaping.iter().all(can_carry) {
-            return Ok(0);
+            return Ok(None);
         }
-        let Some(latch) = shape.latch else { return Ok(1) };
+        let Some(latch) = shape.latch else { return Ok(Some(Unrolling { copies: 1, growth: 1 })) };
         if shape.control.contains(LoopControl::DONT_UNROLL) || self.effort.instructions > LARGE_SHADER {
-            return Ok(0);
+            return Ok(None);
         }
-        let is_wanted = shape.control.contains(LoopControl::UNROLL) || body.iter().any(|block| block.indexes_local);
+        let is_wanted =
+            shape.control.contains(LoopControl::UNROLL) || body.iter().any(|block| block.has_variable_index);
         let budget = if is_wanted { GENEROUS_BUDGET } else { BUDGET };
-        let budget = budget.min(2 * GENEROUS_BUDGET / (self.effort.extra_copies + 1));
-        let cost = body.iter().fold(0, |sum, block| block.cost.saturating_add(sum)).saturating_sub(Loop::COST);
+        let budget = budget.min(2 * GENEROUS_BUDGET / self.effort.growth.max(1));
+        let cost_of = |blocks: &[Block]| {
+            blocks.iter().fold(0, |sum, block| block.cost.saturating_add(sum)).saturating_sub(Loop::COST).max(1)
+        };
+        let cost = cost_of(body);
         let mut spine = vec![latch];
         while let Some(&at) = spine.last().filter(|&&at| at > header) {
             spine.push(flow.blocks[at].dominator);
         }
         spine.reverse();
-        self.forecast(flow, &spine, shape.merge, (budget / cost.max(1)).clamp(1, MAX_ITERATIONS) + 1)
+        let limit = (budget / cost + 1).min(MAX_ITERATIONS) + 1;
+        Ok(self.forecast(flow, &spine, shape.merge, limit)?.and_then(|(copies, last)| {
+            let total =
+                cost.saturating_mul(copies - 1).saturating_add(cost_of(body.get(..=last.checked_sub(header)?)?));
+            (total <= cost.saturating_add(budget)).then_some(Unrolling { copies, growth: (total / cost).max(1) })
+        }))
     }
 
-    /// The iteration in which the loop ends, or zero if that is unknown or after `limit`.
-    fn forecast(&self, flow: &Flow, spine: &[usize], merge: usize, limit: u32) -> Result<u32> {
+    /// The iteration and the block in which the loop ends, unless that is unknown or after `limit`.
+    fn forecast(&self, flow: &Flow, spine: &[usize], merge: usize, limit: u32) -> Result<Option<(u32, usize)>> {
         let (header, latch) = (flow.blocks[spine[0]].label, flow.blocks[spine[spine.len() - 1]].label);
         let phis = || Ok(self.program.module.block(header)?.filter(|phi| phi.op == Op::Phi));
         let leaves = |to: usize| to == merge || matches!(flow.blocks[to].exit, Exit::Branch(next) if next == merge);
-        let mut known = Known::default();
-        known
-            .extend(phis()?.map(|phi| (phi.result, self.receive(phi.result).and_then(|item| self.constant_of(&item)))));
+        let first = |phi: Instruction| (phi.result, self.receive(phi.result).and_then(|item| self.constant_of(&item)));
+        let mut known: Known = phis()?.map(first).collect();
         for iteration in 1..=limit {
             let mut has_known_test = false;
-            for block in spine.iter().map(|&at| &flow.blocks[at]) {
+            for (at, block) in spine.iter().map(|&at| (at, &flow.blocks[at])) {
                 for instruction in self.program.module.block(block.label)? {
                     if instruction.op != Op::Phi || block.label != header {
                         self.foresee(instruction, &mut known);
@@ -72,7 +88,7 @@ impl Lowerer<'_> {
                     && let Some(bits) = self.known(condition, &known).and_then(|value| self.b.as_constant(value))
                 {
                     if leaves(targets[usize::from(bits == 0)]) {
-                        return Ok(iteration);
+                        return Ok(Some((iteration, at)));
                     }
                     has_known_test |= targets.into_iter().any(leaves);
                 }
@@ -87,7 +103,7 @@ impl Lowerer<'_> {
             let next: Vec<_> = phis()?.map(next).collect();
             known.extend(next);
         }
-        Ok(0)
+        Ok(None)
     }
 
     fn foresee(&self, instruction: Instruction, known: &mut Known) {

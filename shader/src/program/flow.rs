@@ -34,8 +34,8 @@ pub(crate) struct Block {
     pub heads: Option<Loop>,
     /// Roughly how many IR instructions it makes, with those of the functions that it calls.
     pub cost: u32,
-    /// It indexes a variable that could stay in registers if the index were constant.
-    pub indexes_local: bool,
+    /// It has an index that, if constant, would keep a variable in registers or spare a bounds check.
+    pub has_variable_index: bool,
 }
 
 /// Where a block goes: to indices of [`Flow::blocks`].
@@ -211,9 +211,9 @@ impl Program {
         });
         let instructions = self.module.block(label)?;
         let cost = instructions.clone().fold(0, |sum, instruction| self.cost(instruction).saturating_add(sum));
-        let indexes_local = instructions.into_iter().any(|instruction| self.indexes_local(instruction));
+        let has_variable_index = instructions.into_iter().any(|instruction| self.has_variable_index(instruction));
         let exit = self.exit(terminator, index)?;
-        Ok(Block { label, exit, dominator: 0, is_join: false, joins: SmallVec::new(), heads, cost, indexes_local })
+        Ok(Block { label, exit, dominator: 0, is_join: false, joins: SmallVec::new(), heads, cost, has_variable_index })
     }
 
     fn cost(&self, instruction: Instruction) -> u32 {
@@ -233,12 +233,12 @@ impl Program {
         }
     }
 
-    fn indexes_local(&self, instruction: Instruction) -> bool {
-        use StorageClass::{Function, Input, Output, Private};
+    fn has_variable_index(&self, instruction: Instruction) -> bool {
+        use StorageClass::{Function, Input, Output, Private, Workgroup};
         matches!(instruction.op, Op::AccessChain | Op::InBoundsAccessChain)
             && self
                 .pointer_type(instruction.result_type)
-                .is_ok_and(|to| matches!(to.class, Function | Private | Input | Output))
+                .is_ok_and(|to| matches!(to.class, Function | Private | Input | Output | Workgroup))
             && instruction.ids_from(1).any(|index| !self.is_constant(index))
     }
 

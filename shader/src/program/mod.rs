@@ -10,7 +10,7 @@ mod variables;
 use rspirv::spirv::{Capability, Decoration, Op};
 
 pub(crate) use constants::{Bits, Constant};
-pub(crate) use flow::{Exit, Flow, Loop};
+pub(crate) use flow::{Block, Exit, Flow, Loop};
 pub(crate) use types::{ImageType, Type, TypeKind, packed_size};
 pub(crate) use variables::{Descriptor, Storage, Variable};
 
