@@ -131,6 +131,9 @@ impl<'a> Lowerer<'a> {
 
     fn local(&self, id: Id, pointer: &Pointer, writes: bool) -> Result<&Local<'a>> {
         let local = self.locals.get(id).ok_or_else(|| malformed!("{id} is not in the entry point's interface"))?;
+        if pointer.offset + pointer.layout.size > local.size {
+            return Err(malformed!("the array has no length"));
+        }
         self.note(|survey| {
             survey.touch_local(id, writes);
             survey.outputs(super::interface::slots_at(local.slots, pointer));

@@ -10,10 +10,13 @@ use softlane_ir::{Address, Builder, Type, Value};
 use softlane_texel::{SamplerState, ViewState};
 
 use super::Lowerer;
-use crate::error::Result;
+use crate::error::{Result, unsupported};
 use crate::module::Id;
 use crate::program::{Descriptor, Program, Storage, Variable, packed_size};
 use crate::{Binding, Bindings, BufferRange, Effects, Layout, Resource, Sampling, Slot, Stage, StageIo, Varying};
+
+/// The most bytes that the variables of a workgroup may take.
+const MAX_MEMORY: u64 = 1 << 28;
 
 #[derive(Debug, Default)]
 pub(crate) struct Usage {
@@ -54,7 +57,13 @@ pub(crate) fn survey(program: &Program) -> Result<Usage> {
     let mut lowerer =
         Lowerer { survey: Some(RefCell::default()), ..Lowerer::new(program, &nothing, &b, &Probe, &Probe) };
     lowerer.invocation()?;
-    Ok(lowerer.survey.expect("this is the survey").into_inner().finish(program))
+    let usage = lowerer.survey.expect("this is the survey").into_inner().finish(program);
+    let invocations = program.modes.local_size.into_iter().map(u64::from).fold(1, u64::saturating_mul).max(64);
+    let locals: u64 = usage.locals_in_memory.iter().map(|local| u64::from(local.1)).sum();
+    match locals.saturating_mul(invocations).saturating_add(usage.shared_memory_size.into()) {
+        ..=MAX_MEMORY => Ok(usage),
+        bytes => Err(unsupported!("variables of {bytes} bytes in all")),
+    }
 }
 
 impl<'a> Lowerer<'a> {

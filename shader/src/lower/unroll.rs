@@ -56,11 +56,7 @@ impl Lowerer<'_> {
             blocks.iter().fold(0, |sum, block| block.cost.saturating_add(sum)).saturating_sub(Loop::COST).max(1)
         };
         let cost = cost_of(body);
-        let mut spine = vec![latch];
-        while let Some(&at) = spine.last().filter(|&&at| at > header) {
-            spine.push(flow.blocks[at].dominator);
-        }
-        spine.reverse();
+        let spine = flow.spine(header, latch);
         let limit = (budget / cost + 1).min(MAX_ITERATIONS) + 1;
         Ok(self.forecast(flow, &spine, shape.merge, limit)?.and_then(|(copies, last)| {
             let total =
@@ -76,7 +72,15 @@ impl Lowerer<'_> {
         let leaves = |to: usize| to == merge || matches!(flow.blocks[to].exit, Exit::Branch(next) if next == merge);
         let first = |phi: Instruction| (phi.result, self.receive(phi.result).and_then(|item| self.constant_of(&item)));
         let mut known: Known = phis()?.map(first).collect();
+        let mut unsteady = Vec::new();
+        for at in (spine[0]..merge).filter(|at| spine.binary_search(at).is_err()) {
+            let stores = self.program.module.block(flow.blocks[at].label)?.filter(|store| store.op == Op::Store);
+            unsteady.extend(stores.map(|store| store.id(0)));
+        }
         for iteration in 1..=limit {
+            if iteration > 1 {
+                known.extend(unsteady.iter().map(|&variable| (variable, None)));
+            }
             let mut has_known_test = false;
             for (at, block) in spine.iter().map(|&at| (at, &flow.blocks[at])) {
                 for instruction in self.program.module.block(block.label)? {

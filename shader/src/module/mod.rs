@@ -71,6 +71,7 @@ impl Module {
 
         let (mut annotations, mut globals, mut entry_points) = (Vec::new(), Vec::new(), Vec::new());
         let (mut code, mut types) = (Code::default(), vec![Id::default(); bound as usize]);
+        let mut defined: Vec<bool> = (0..bound).map(|id| id == 0).collect();
         let (mut function, mut block) = (None, None);
         let mut offset = HEADER_WORDS;
         while offset < words.len() {
@@ -80,7 +81,12 @@ impl Module {
             if instruction.result.0 >= bound {
                 return Err(malformed!("the result is past the id bound {bound}").at(instruction));
             }
-            types[instruction.result.0 as usize] = instruction.result_type;
+            if instruction.result != Id::default() || instruction.result_type != Id::default() {
+                if std::mem::replace(&mut defined[instruction.result.0 as usize], true) {
+                    return Err(malformed!("the result is defined twice").at(instruction));
+                }
+                types[instruction.result.0 as usize] = instruction.result_type;
+            }
             match (instruction.op, function, block) {
                 (Op::Function, None, _) => function = Some(instruction.result),
                 (Op::FunctionEnd, Some(_), None) => function = None,

@@ -62,6 +62,32 @@ pub(crate) struct Loop {
     pub escaping: Vec<Id>,
 }
 
+/// The nearest block that dominates two.
+fn common_dominator(blocks: &[Block], mut one: usize, mut other: usize) -> usize {
+    while one != other {
+        (one, other) = (blocks[one.max(other)].dominator, one.min(other));
+    }
+    one
+}
+
+impl Flow {
+    /// The blocks that every whole iteration of a loop passes, in order.
+    pub fn spine(&self, header: usize, latch: usize) -> Vec<usize> {
+        let before = |&at: &usize| match self.blocks[at].dominator {
+            _ if at <= header => None,
+            // The header dominates the continue target by declaring it, so go by the real branches.
+            dominator if dominator == header => {
+                let sources = (header..at).filter(|&from| self.blocks[from].exit.targets().contains(&at));
+                sources.reduce(|one, other| common_dominator(&self.blocks, one, other)).or(Some(header))
+            }
+            dominator => Some(dominator),
+        };
+        let mut spine: Vec<usize> = std::iter::successors(Some(latch), before).collect();
+        spine.reverse();
+        spine
+    }
+}
+
 impl Loop {
     /// What a loop adds to the cost of its header, for the copies that it may become.
     pub const COST: u32 = 60;
@@ -169,11 +195,8 @@ impl Program {
         let mut reached = vec![false; blocks.len()];
         for (from, &label) in labels.iter().enumerate() {
             for to in self.successors(label)?.iter().map(|label| indices[label]).filter(|&to| to > from) {
-                let (mut one, mut other) = (from, if reached[to] { blocks[to].dominator } else { from });
-                while one != other {
-                    (one, other) = (blocks[one.max(other)].dominator, one.min(other));
-                }
-                blocks[to].dominator = one;
+                let known = if reached[to] { blocks[to].dominator } else { from };
+                blocks[to].dominator = common_dominator(&blocks, from, known);
                 blocks[to].is_join |= std::mem::replace(&mut reached[to], true);
             }
             if let Some(merge) = self.ending(label)?.0 {
@@ -227,7 +250,7 @@ impl Program {
             }
             Op::LoopMerge => Loop::COST,
             Op::ControlBarrier => 100,
-            op if (Op::ImageSampleImplicitLod..=Op::ImageWrite).contains(&op) => 120,
+            op if (Op::ImageSampleImplicitLod..=Op::ImageWrite).contains(&op) => 200,
             op if (Op::AtomicLoad..=Op::AtomicXor).contains(&op) => 20,
             _ => scalars,
         }

@@ -49,8 +49,9 @@ fn loops_break_continue_and_return_whether_unrolled_or_not() {
 
 #[test]
 fn a_loop_that_outlasts_its_forecast_goes_on() {
-    let body = "uint r = 0, back = x; for (uint j = 0; j < 3; j++) { r += j + 1; if (j == 2 && back > 0) { back--; j = 0; } } return r;";
-    check(&small_pairs(), "", body, |x, _| 6 + 5 * x);
+    let rewind = "uint j, back; void rewind() { if (j == 2 && back > 0) { back--; j = 0; } }";
+    let body = "uint r = 0; back = x; for (j = 0; j < 3; j++) { r += j + 1; rewind(); } return r;";
+    check(&small_pairs(), rewind, body, |x, _| 6 + 5 * x);
 }
 
 #[test]
