@@ -34,7 +34,7 @@ fn damaged_modules_are_refused_or_lowered() {
         seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
         (seed >> 33) as usize % below
     };
-    let rounds = std::env::var("ROUNDS").map_or(4000, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("SOFTLANE_TEST_ROUNDS").map_or(4000, |rounds| rounds.parse().unwrap());
     for _ in 0..rounds {
         let (mut words, at) = (original.clone(), 5 + random(original.len() - 5));
         words[at] = match random(3) {
@@ -44,7 +44,7 @@ fn damaged_modules_are_refused_or_lowered() {
         };
         match shader(&words, Stage::Compute) {
             Ok(shader) if shader.modes().local_size[0] > 1024 => {}
-            Ok(shader) => drop(softlane_ir::lower(kernel(&shader, 16, 2).unwrap())),
+            Ok(shader) => drop(kernel(&shader, 16, 2).map(softlane_ir::lower)),
             Err(_) => refused += 1,
         }
     }

@@ -100,6 +100,9 @@ pub unsafe fn fill_chain(next: *mut c_void) {
         PhysicalDeviceFloatControlsProperties {
             denorm_behavior_independence: vk::ShaderFloatControlsIndependence::NONE,
             rounding_mode_independence: vk::ShaderFloatControlsIndependence::NONE,
+            shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
+            shader_signed_zero_inf_nan_preserve_float32: vk::TRUE,
+            shader_signed_zero_inf_nan_preserve_float64: vk::TRUE,
             shader_rounding_mode_rte_float16: vk::TRUE,
             shader_rounding_mode_rte_float32: vk::TRUE,
             shader_rounding_mode_rte_float64: vk::TRUE,
