@@ -76,7 +76,7 @@ features! {
     version PhysicalDeviceVulkan11Features {} [
         PhysicalDevice16BitStorageFeatures {
             storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
-            ! storage_input_output16
+            storage_input_output16
         }
         PhysicalDeviceMultiviewFeatures { multiview multiview_tessellation_shader ! multiview_geometry_shader }
         PhysicalDeviceProtectedMemoryFeatures { ! protected_memory }
