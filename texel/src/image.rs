@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 use softlane_ir::{Address, Builder, Type, Value};
 
 use crate::codec::{Words, decode, encode, load_texel, one, store_texel};
-use crate::{ImageDescriptor, MAX_LEVELS, Swizzle, ViewKind, ViewState};
+use crate::level::Spread;
+use crate::{ImageDescriptor, Swizzle, ViewKind, ViewState};
 
 /// A view, for building code that uses it. Results have the [`crate::Format::channel_type`] of the view's format.
 #[derive(Clone, Copy, Debug)]
@@ -23,16 +24,6 @@ pub struct TexelLocation<'a> {
     pub coordinates: &'a [Value],
     pub level: Option<Value>,
     pub sample: Option<Value>,
-}
-
-/// A level of a view in each lane.
-#[derive(Clone, Copy)]
-pub(crate) struct Level {
-    image: Image,
-    /// Within the view in every lane.
-    index: Value,
-    /// The index is the same in all lanes, so the tables can be read with scalar loads.
-    uniform: bool,
 }
 
 impl Image {
@@ -61,7 +52,7 @@ impl Image {
 
     /// Whether a texel is in range, and if so its offset.
     fn locate(&self, b: &Builder, at: TexelLocation) -> (Value, Value) {
-        let level = self.level(b, at.level, at.level.is_some_and(|level| b.as_constant(level).is_some()));
+        let level = self.level(b, at.level, Spread::Lanes);
         let axes = self.state.kind.axes();
         let (mut inside, mut offset) = (b.value(true), level.offset(b));
         let mut step = |index: Value, count: Value, pitch: Value| {
@@ -86,13 +77,13 @@ impl Image {
 
     /// The size along each axis, then for arrays the number of layers or cubes.
     pub fn size(&self, b: &Builder, level: Option<Value>) -> SmallVec<[Value; 4]> {
-        let (kind, level) = (self.state.kind, self.level(b, level, false));
+        let (kind, level) = (self.state.kind, self.level(b, level, Spread::Lanes));
         let layers = || b.div_unsigned(self.layers(b), if kind == ViewKind::CubeArray { 6 } else { 1 });
         (0..kind.axes()).map(|axis| level.size(b, axis)).chain(kind.is_array().then(layers)).collect()
     }
 
     pub fn levels(&self, b: &Builder) -> Value {
-        self.field(b, offset_of!(ImageDescriptor, levels))
+        self.field(b, offset_of!(ImageDescriptor, level_count))
     }
 
     pub fn samples(&self, b: &Builder) -> Value {
@@ -115,19 +106,6 @@ impl Image {
         b.load(Type::I64, Address::field(self.descriptor, offset_of!(ImageDescriptor, address)))
     }
 
-    /// The size of the first level.
-    pub(crate) fn extent(&self, b: &Builder, axis: usize) -> Value {
-        self.field(b, offset_of!(ImageDescriptor, extent) + 4 * axis)
-    }
-
-    /// The level `index`, or the last if that is out of range. Without an index, the first.
-    pub(crate) fn level(&self, b: &Builder, index: Option<Value>, uniform: bool) -> Level {
-        match index.filter(|&index| self.state.mipmapped && b.as_constant(index) != Some(0)) {
-            Some(index) => Level { image: *self, index: b.min_unsigned(index, self.last_level(b)), uniform },
-            None => Level { image: *self, index: b.value(0), uniform: true },
-        }
-    }
-
     /// Rearranges a color. It is not made at all if only constants remain, as in a null view.
     pub(crate) fn swizzle(&self, b: &Builder, color: impl FnOnce() -> [Value; 4]) -> [Value; 4] {
         let color = std::cell::LazyCell::new(color);
@@ -144,43 +122,5 @@ impl Image {
 
     fn field(&self, b: &Builder, offset: usize) -> Value {
         b.load(Type::I32, Address::field(self.descriptor, offset))
-    }
-}
-
-impl Level {
-    pub fn size(&self, b: &Builder, axis: usize) -> Value {
-        let extent = self.image.extent(b, if self.image.state.kind.is_cube() { 0 } else { axis });
-        if self.is_first(b) { extent } else { b.max(b.shr(extent, self.index), 1) }
-    }
-
-    pub fn offset(&self, b: &Builder) -> Value {
-        if self.is_first(b) { b.value(0) } else { self.entry(b, offset_of!(ImageDescriptor, level_offsets)) }
-    }
-
-    /// The bytes from a texel to the next along `axis`.
-    pub fn pitch(&self, b: &Builder, axis: usize) -> Value {
-        match axis {
-            0 => b.value(self.image.state.format.bytes()),
-            1 => self.entry(b, offset_of!(ImageDescriptor, row_pitches)),
-            _ => self.slice_pitch(b),
-        }
-    }
-
-    pub fn slice_pitch(&self, b: &Builder) -> Value {
-        self.entry(b, offset_of!(ImageDescriptor, slice_pitches))
-    }
-
-    fn is_first(&self, b: &Builder) -> bool {
-        b.as_constant(self.index) == Some(0)
-    }
-
-    /// Reads one of the descriptor's tables. Where the lanes can hold the whole table, they permute it.
-    fn entry(&self, b: &Builder, table: usize) -> Value {
-        let load = |index| b.load(Type::I32, Address::field(self.image.descriptor, table).offset(b.shl(index, 2)));
-        if self.uniform || (b.lanes() as usize) < MAX_LEVELS {
-            load(self.index)
-        } else {
-            b.permute(load(b.and(b.lane(), MAX_LEVELS as u32 - 1)), self.index)
-        }
     }
 }

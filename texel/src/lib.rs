@@ -10,6 +10,7 @@ mod compression;
 mod format;
 mod image;
 mod layout;
+mod level;
 mod sampler;
 mod sampling;
 mod transfer;

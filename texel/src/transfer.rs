@@ -51,7 +51,7 @@ impl Transfer {
     /// Each view is one level, of kind `D2Array` or `D3`. Each region is given by two opposite corners, whose last
     /// coordinate is the layer or the depth; their order mirrors the picture. The target's is clipped to its view.
     pub fn new(kind: TransferKind, source: &View, from: [[i32; 3]; 2], target: &View, to: [[i32; 3]; 2]) -> Self {
-        let [width, height, depth] = target.descriptor.extent;
+        let [width, height, depth] = target.descriptor.levels[0].extent;
         let limits = [width, height, depth * target.descriptor.layers];
         let mut transfer = Self {
             source: source.descriptor,
@@ -77,7 +77,7 @@ impl Transfer {
     }
 
     fn reads_squares(&self, side: u32) -> bool {
-        let [width, height, depth] = self.source.extent;
+        let [width, height, depth] = self.source.levels[0].extent;
         let axes = [(side, width), (side, height), (1, depth * self.source.layers)];
         let fits = axes.into_iter().enumerate().all(|(axis, (step, limit))| {
             let origin = self.origin[axis];
@@ -191,7 +191,7 @@ impl TransferState {
 
 /// For each lane a texel of one row: `first`, and then every `step`th.
 fn run_of_texels(b: &Builder, image: Image, first: [Value; 3], step: u32, sample: u32) -> Address {
-    let level = image.level(b, None, true);
+    let level = image.first_level(b);
     let start = b.mul(image.sample_pitch(b), sample);
     let start = (0..3).fold(start, |sum, axis| b.add(sum, b.mul(first[axis], level.pitch(b, axis))));
     Address::new(image.base(b)).offset(b.add(start, b.mul(b.lane(), step * image.state.format.bytes())))

@@ -70,23 +70,30 @@ pub struct ViewState {
     pub mipmapped: bool,
 }
 
-/// The part of a view that generated code reads. The tables are indexed by the view's levels, and hold bytes.
+/// The part of a view that generated code reads.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct ImageDescriptor {
-    pub(crate) level_offsets: [u32; MAX_LEVELS],
-    pub(crate) row_pitches: [u32; MAX_LEVELS],
-    pub(crate) slice_pitches: [u32; MAX_LEVELS],
     /// The first texel of the view.
     pub(crate) address: u64,
-    /// The size of the first level.
-    pub(crate) extent: [u32; 3],
     /// Array layers; each face of a cube is one.
     pub(crate) layers: u32,
-    pub(crate) levels: u32,
+    pub(crate) level_count: u32,
     pub(crate) samples: u32,
     pub(crate) sample_pitch: u32,
-    reserved: u32,
+    reserved: [u32; 2],
+    pub(crate) levels: [LevelDescriptor; MAX_LEVELS],
+}
+
+/// Offsets and pitches are in bytes. What a 2D lookup needs comes first, so that one load gives it all.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct LevelDescriptor {
+    pub offset: u32,
+    pub row_pitch: u32,
+    pub extent: [u32; 3],
+    pub slice_pitch: u32,
+    reserved: [u32; 2],
 }
 
 /// Which part of an image a view shows, and how.
@@ -132,20 +139,19 @@ impl View {
         let start = first.texel_offset(origin, 0);
         let mut descriptor = ImageDescriptor {
             address: address + start,
-            extent: std::array::from_fn(|axis| if axis < info.kind.axes() { first.extent[axis] } else { 1 }),
             layers: info.layers.len() as u32,
-            levels: info.levels.len() as u32,
+            level_count: info.levels.len() as u32,
             samples: layout.samples,
             sample_pitch: first.sample_pitch as u32,
             ..Zeroable::zeroed()
         };
         let levels = layout.plane_levels(plane).skip(info.levels.start as usize).take(info.levels.len());
-        for (index, level) in levels.enumerate() {
-            descriptor.level_offsets[index] = (level.texel_offset(origin, 0) - start) as u32;
-            descriptor.row_pitches[index] = level.row_pitch as u32;
-            descriptor.slice_pitches[index] = level.slice_pitch as u32;
+        for (entry, level) in descriptor.levels.iter_mut().zip(levels) {
+            entry.offset = (level.texel_offset(origin, 0) - start) as u32;
+            entry.extent = std::array::from_fn(|axis| if axis < info.kind.axes() { level.extent[axis] } else { 1 });
+            (entry.row_pitch, entry.slice_pitch) = (level.row_pitch as u32, level.slice_pitch as u32);
         }
-        let state = ViewState { format, kind: info.kind, swizzle, mipmapped: descriptor.levels > 1 };
+        let state = ViewState { format, kind: info.kind, swizzle, mipmapped: info.levels.len() > 1 };
         Self { state, descriptor }
     }
 
@@ -153,8 +159,8 @@ impl View {
     pub fn buffer(format: Format, address: u64, bytes: u64) -> Self {
         let texels = bytes.min(crate::MAX_IMAGE_BYTES) as u32 / format.bytes();
         let address = if texels == 0 { NOTHING.as_ptr() as u64 } else { address };
-        let descriptor =
-            ImageDescriptor { address, extent: [texels, 1, 1], layers: 1, levels: 1, samples: 1, ..Zeroable::zeroed() };
+        let mut descriptor = ImageDescriptor { address, layers: 1, level_count: 1, samples: 1, ..Zeroable::zeroed() };
+        descriptor.levels[0].extent = [texels, 1, 1];
         Self { state: ViewState::plain(format, ViewKind::Buffer), descriptor }
     }
 

@@ -8,7 +8,7 @@ use super::cube::step_over_edge;
 use super::{Position, Sampling, Vector};
 use crate::AddressMode;
 use crate::codec::{Words, load_bytes, load_texel};
-use crate::image::Level;
+use crate::level::Level;
 
 /// Something for each corner of a footprint. Bit `n` of the index is set on the far side of axis `n`.
 pub(super) type Taps<T> = SmallVec<[T; 4]>;

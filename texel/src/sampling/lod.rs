@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use softlane_ir::{Builder, Type, Value};
 
 use super::{Lod, Position, Sampling, Vector};
+use crate::level::Spread;
 use crate::{MAX_ANISOTROPY, MAX_LOD_BIAS, SamplerDescriptor};
 
 /// Squared lengths are kept below this, which also replaces a NaN, whose bits would differ between CPUs.
@@ -17,8 +18,7 @@ pub(super) struct Detail {
     pub magnified: Value,
     /// From zero to the view's last level, with a fraction.
     pub level: Value,
-    /// It is known that all lanes have the same values.
-    pub uniform: bool,
+    pub spread: Spread,
     pub anisotropy: Option<Anisotropy>,
 }
 
@@ -41,7 +41,7 @@ impl Sampling<'_> {
             Lod::Explicit(lod) => (lod, None),
             _ => {
                 let (squared_scale, anisotropy) = self.squared_scale(position);
-                (half_log2(b, b.min(squared_scale, HUGE)), anisotropy)
+                (half_log2(b, squared_scale), anisotropy)
             }
         };
         let mut bias = self.sampler.field(b, offset_of!(SamplerDescriptor, lod_bias));
@@ -59,10 +59,19 @@ impl Sampling<'_> {
             unclamped,
             magnified: b.le(b.clamp(unclamped, min_lod, max_lod), 0.0),
             level: b.clamp(unclamped, lowest, highest),
-            uniform: b.as_constant(base).is_some()
-                && matches!(lookup.lod, Lod::Explicit(_))
-                && lookup.min_lod.is_none(),
+            spread: self.spread(position),
             anisotropy,
+        }
+    }
+
+    fn spread(&self, position: &Position) -> Spread {
+        let is_constant = |value| self.b.as_constant(value).is_some();
+        match self.lookup.lod {
+            _ if self.lookup.min_lod.is_some() => Spread::Lanes,
+            Lod::Explicit(lod) if is_constant(lod) => Spread::Uniform,
+            // On a cube, each lane projects the differences onto its own face.
+            Lod::Implicit { bias } if bias.is_none_or(is_constant) && position.face.is_none() => Spread::Quads,
+            _ => Spread::Lanes,
         }
     }
 
@@ -109,9 +118,10 @@ impl Sampling<'_> {
 
     fn squared_length(&self, gradient: &[Value]) -> Value {
         let b = self.b;
-        let in_texels = |axis: usize| b.mul(gradient[axis], b.to_float(self.image.extent(b, axis)));
+        let in_texels = |axis: usize| b.mul(gradient[axis], b.to_float(self.image.first_level(b).size(b, axis)));
         let first = in_texels(0);
-        (1..gradient.len()).map(in_texels).fold(b.mul(first, first), |sum, texels| b.fma(texels, texels, sum))
+        let sum = (1..gradient.len()).map(in_texels).fold(b.mul(first, first), |sum, next| b.fma(next, next, sum));
+        b.min(sum, HUGE)
     }
 }
 
@@ -122,7 +132,10 @@ fn quad_difference(b: &Builder, values: &[Value], to: [u8; 4]) -> Vector {
 
 /// Within 0.004, and exact for powers of two. A float's bits are nearly its logarithm; a parabola corrects them.
 fn half_log2(b: &Builder, x: Value) -> Value {
-    let rough = b.fma(b.to_float(b.bitcast(x, Type::I32)), 1.0 / (1 << 23) as f32, -127.0);
-    let fraction = b.sub(rough, b.floor(rough));
-    b.fma(fraction, b.fma(fraction, -0.1733, 0.1733), b.mul(rough, 0.5))
+    // Few bits in the parabola's coefficients make it cancel exactly at one.
+    const BULGE: f32 = 177.0 / 1024.0;
+    let bits = b.bitcast(x, Type::I32);
+    let rough = b.fma(b.to_float(bits), 0.5 / (1 << 23) as f32, -63.5 - 2.0 * BULGE);
+    let significand = b.bitcast(b.or(b.and(bits, 0x7f_ffff), 1f32.to_bits()), Type::F32);
+    b.fma(significand, b.fma(significand, -BULGE, 3.0 * BULGE), rough)
 }

@@ -18,6 +18,7 @@ use std::mem::offset_of;
 use smallvec::SmallVec;
 use softlane_ir::{Address, Builder, Type, Value};
 
+use crate::level::Spread;
 use crate::{AddressMode, Filter, Image, SamplerDescriptor, SamplerState};
 use cube::Face;
 use footprint::{Reach, Taps};
@@ -176,13 +177,13 @@ impl<'a> Sampling<'a> {
     }
 
     fn gather(&self) -> Taps<Color> {
-        self.colors(&self.footprint(&self.position(), self.image.level(self.b, None, true), Reach::Gather))
+        self.colors(&self.footprint(&self.position(), self.image.first_level(self.b), Reach::Gather))
     }
 
     fn filter_levels(&self, position: &Position, detail: Option<&Detail>, reach: Reach) -> Color {
         let b = self.b;
-        let uniform = detail.is_some_and(|detail| detail.uniform);
-        let filter = |level| self.filter(&self.footprint(position, self.image.level(b, level, uniform), reach), reach);
+        let spread = detail.map_or(Spread::Uniform, |detail| detail.spread);
+        let filter = |level| self.filter(&self.footprint(position, self.image.level(b, level, spread), reach), reach);
         let Some(detail) = detail.filter(|_| self.image.state.mipmapped) else { return filter(None) };
         if self.sampler.state.mipmap_filter == Filter::Nearest {
             return filter(Some(b.to_int(lod::nearest_level(b, detail.level))));
@@ -191,7 +192,7 @@ impl<'a> Sampling<'a> {
         // A loop keeps one copy of the code. It starts on the coarser level only if some lane wants that.
         let (level, weight) = (b.to_int(detail.level), b.sub(detail.level, b.floor(detail.level)));
         let wanted = b.gt(weight, 0.0);
-        let step = b.var(b.select(if uniform { wanted } else { b.any_active(wanted) }, 1, 0));
+        let step = b.var(b.select(if spread == Spread::Uniform { wanted } else { b.any_active(wanted) }, 1, 0));
         let coarser = [(); 4].map(|()| b.var(0.0));
         let finer = b.repeat(|done| {
             let color = filter(Some(b.add(level, b.get(step))));

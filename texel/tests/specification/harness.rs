@@ -20,8 +20,10 @@ pub unsafe fn call(jit: &Jit, function: Function, params: [u64; 4]) {
 /// Runs `body` with a lane for each row of words, on every back end, and checks that they agree.
 pub fn run<const N: usize>(rows: &[[u32; N]], body: impl Fn(&Builder, [Value; N]) -> [Value; 4]) -> Vec<[u32; 4]> {
     assert!(rows.len().is_multiple_of(64));
-    let outputs = jits().map(|jit| {
-        let b = Builder::new("rows", jit.preferred_lanes());
+    // Some code is built differently for the widest vectors, which this CPU may lack.
+    let widest = (32, Jit::new(Backend::best()).unwrap());
+    let outputs = jits().map(|jit| (jit.preferred_lanes(), jit)).chain([widest]).map(|(lanes, jit)| {
+        let b = Builder::new("rows", lanes);
         b.for_range(0, rows.len() as u32, b.lanes(), |first| {
             let row = |param, words: usize| {
                 Address::new(b.param(param)).offset(b.mul(b.add(first, b.lane()), 4 * words as u32))

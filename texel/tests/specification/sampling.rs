@@ -285,3 +285,18 @@ fn filtering_at_a_texel_centre_keeps_each_8_bit_value() {
         }
     }
 }
+
+#[test]
+fn a_branch_that_splits_quads_changes_no_result() {
+    let random = &mut fastrand::Rng::with_seed(8);
+    for format in FORMATS {
+        let case =
+            Case { mipmapped: true, operation: Operation::Implicit, ..Case::random(random, format, ViewKind::D2) };
+        let (texture, rows) = (&case.texture(), case.rows(random));
+        let split = run(bytemuck::cast_slice(&rows), |b, row: [Value; 12]| {
+            let sample = || case.emit(b, texture, row);
+            b.choose(b.eq(b.and(row[11], 16), 0), sample, sample)
+        });
+        assert!(split.into_iter().map(|result| numbers(format, result)).eq(case.run(texture, &rows)), "{case:?}");
+    }
+}
