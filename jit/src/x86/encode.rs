@@ -1,68 +1,59 @@
 //! Lays out the blocks and encodes them, after the constants.
 
 use iced_x86::{Code, Encoder, IcedError, Instruction, OpKind, Register};
-use regalloc2::{Allocation, Block, Edit, Function as _, InstOrEdit, Output, PReg};
 
-use super::allocate::{CALLEE_SAVED, Graph, SLOT};
+use super::allocate::{Allocation, CALLEE_SAVED, Item, Place};
 use super::forms::{LOAD, STORE};
 use super::machine::{
-    Arg, Base, Exit, FRAME, GENERAL, Index, Inst, Label, Mark, Mem, Opcode, Reg, Size, TEMP, VECTOR, args,
+    Arg, Base, Class, Exit, FRAME, Index, Inst, Label, Machine, Mark, Mem, Opcode, Reg, Size, TEMP, args,
 };
 
 /// Position-independent bytes: constants, then code.
 pub struct Image {
     pub bytes: Vec<u8>,
     pub entry: usize,
-    /// The bytes below the scratch pointer that the code uses.
-    pub frame_size: usize,
 }
 
-pub fn encode(graph: &Graph, output: &Output) -> Result<Image, IcedError> {
-    let machine = graph.machine;
-    let frame_size = (machine.stash_size as usize + output.num_spillslots * SLOT).next_multiple_of(64);
+pub fn encode(machine: &Machine, allocation: &Allocation) -> Result<Image, IcedError> {
     let mut bytes = machine.pool.clone();
     bytes.resize(bytes.len().next_multiple_of(64), 0);
     let entry = bytes.len();
     let mut encoder = Encoder::new(64);
     encoder.set_buffer(bytes);
 
-    let moved = output.edits.iter().map(|(_, Edit::Move { to, .. })| to);
-    let used: regalloc2::PRegSet = output.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
-    let saved = CALLEE_SAVED.into_iter().filter(|&number| used.contains(PReg::new(number, GENERAL)));
-    let saved = saved.map(|number| register(number, Size::Qword)).chain([FRAME]).collect();
-
+    let saved = (0..16).filter(|number| (allocation.generals & CALLEE_SAVED) >> number & 1 != 0);
+    let saved = saved.map(|id| register(Reg { id, size: Size::Qword })).chain([FRAME]).collect();
     let (targets, branches, detours) = (vec![0; machine.blocks.len()], Vec::new(), Vec::new());
-    let mut writer = Writer { graph, output, encoder, position: entry, frame_size, saved, targets, branches, detours };
+    let mut writer = Writer { machine, allocation, encoder, position: entry, saved, targets, branches, detours };
     writer.blocks()?;
-    for (node, insts, marks) in std::mem::take(&mut writer.detours) {
-        writer.insts(node, insts, marks)?;
+    for (insts, marks) in std::mem::take(&mut writer.detours) {
+        writer.insts(insts, marks)?;
     }
     let mut bytes = writer.encoder.take_buffer();
     for (end, target) in writer.branches {
         bytes[end - 4..end].copy_from_slice(&(writer.targets[target] as i32 - end as i32).to_le_bytes());
     }
-    Ok(Image { bytes, entry, frame_size })
+    Ok(Image { bytes, entry })
 }
 
 struct Writer<'a> {
-    graph: &'a Graph<'a>,
-    output: &'a Output,
+    machine: &'a Machine,
+    allocation: &'a Allocation,
     encoder: Encoder,
     position: usize,
-    frame_size: usize,
     saved: Vec<Register>,
     /// Where each block starts, and then where the marks of nodes are.
     targets: Vec<usize>,
     /// Where each branch ends, and the index of its target.
     branches: Vec<(usize, usize)>,
-    /// The instructions that are put off until the end, with their node and the index of its first mark.
-    detours: Vec<(regalloc2::Inst, &'a [Inst], usize)>,
+    /// The instructions that are put off until the end, with the index of their node's first mark.
+    detours: Vec<(&'a [Inst], usize)>,
 }
 
-fn register(number: usize, size: Size) -> Register {
+fn register(Reg { id, size }: Reg) -> Register {
     let first = match size {
         // The names of the high bytes lie between those of the first four registers and the rest.
-        Size::Byte if number >= 4 => Register::AH,
+        Size::Byte if id >= 4 => Register::AH,
         Size::Byte => Register::AL,
         Size::Word => Register::AX,
         Size::Dword => Register::EAX,
@@ -72,12 +63,12 @@ fn register(number: usize, size: Size) -> Register {
         Size::Zmm => Register::ZMM0,
         Size::Mask => Register::K0,
     };
-    first + number as u32
+    first + id
 }
 
 impl Writer<'_> {
     fn blocks(&mut self) -> Result<(), IcedError> {
-        let machine = self.graph.machine;
+        let machine = self.machine;
         for register in self.saved.clone() {
             self.plain(Code::Push_r64, args![register])?;
         }
@@ -85,7 +76,7 @@ impl Writer<'_> {
 
         // A block that only jumps forward is left out, and branches to it go to where it would.
         let mut destinations: Vec<usize> = (0..machine.blocks.len()).collect();
-        let is_bare = |index| self.output.block_insts_and_edits(self.graph, Block::new(index)).nth(1).is_none();
+        let is_bare = |index: usize| self.allocation.blocks[index].is_empty();
         for (index, block) in machine.blocks.iter().enumerate().skip(1).rev() {
             if let Exit::Jump(label, _) = block.exit
                 && let target = machine.labels[label].block
@@ -101,7 +92,7 @@ impl Writer<'_> {
 
         for (rank, &index) in order.iter().enumerate() {
             self.targets[index] = self.position;
-            self.body(Block::new(index))?;
+            self.body(index)?;
             let next = order.get(rank + 1).copied();
             let otherwise = match machine.blocks[index].exit {
                 Exit::Jump(label, _) => destination(label),
@@ -137,71 +128,64 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn body(&mut self, block: Block) -> Result<(), IcedError> {
-        let (graph, output) = (self.graph, self.output);
-        for item in output.block_insts_and_edits(graph, block) {
-            match item {
-                InstOrEdit::Edit(&Edit::Move { from, to }) => self.copy(from, to)?,
-                InstOrEdit::Inst(node) => {
-                    let (mut insts, marks) = (graph.machine.insts(graph.node(node)), self.targets.len());
-                    if let Some(start) = insts.iter().position(|inst| inst.mark() == Some(Mark::Detour)) {
-                        self.targets.resize(marks + Mark::COUNT, 0);
-                        self.detours.push((node, &insts[start..], marks));
-                        insts = &insts[..start];
-                    }
-                    self.insts(node, insts, marks)?;
+    fn body(&mut self, block: usize) -> Result<(), IcedError> {
+        self.allocation.blocks[block].iter().try_for_each(|item| match *item {
+            Item::Copy { class, from, to } => self.copy(class, from, to),
+            Item::Insts(ref range) => {
+                let (mut insts, marks) =
+                    (&self.machine.insts[range.start as usize..range.end as usize], self.targets.len());
+                if let Some(start) = insts.iter().position(|inst| inst.mark() == Some(Mark::Detour)) {
+                    self.targets.resize(marks + Mark::COUNT, 0);
+                    self.detours.push((&insts[start..], marks));
+                    insts = &insts[..start];
                 }
+                self.insts(insts, marks)
             }
-        }
-        Ok(())
+        })
     }
 
-    fn insts(&mut self, node: regalloc2::Inst, insts: &[Inst], marks: usize) -> Result<(), IcedError> {
-        let (operands, places) = (self.graph.inst_operands(node), self.output.inst_allocs(node));
-        let place =
-            |reg: Reg| places[operands.iter().position(|operand| operand.vreg() == reg.id).expect("it was collected")];
+    fn insts(&mut self, insts: &[Inst], marks: usize) -> Result<(), IcedError> {
         for inst in insts {
             match (inst.mark(), &inst.args[..]) {
                 (Some(mark), _) => self.targets[marks + mark as usize] = self.position,
                 (None, &[Arg::Mark(mark)]) => self.branch(inst.code, marks + mark as usize)?,
-                (None, _) => self.inst(inst, &place)?,
+                (None, _) => self.inst(inst)?,
             }
         }
         Ok(())
     }
 
-    fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), IcedError> {
-        let isa = self.graph.machine.isa;
-        let (size, load, store) = match from.as_reg().or(to.as_reg()).expect("one side is a register").class() {
-            GENERAL => (Size::Qword, Code::Mov_r64_rm64, Code::Mov_rm64_r64),
-            VECTOR => (isa.full(), LOAD.code(isa), STORE.code(isa)),
-            _ => (Size::Mask, Code::VEX_Kmovw_kr_km16, Code::VEX_Kmovw_m16_kr),
+    fn copy(&mut self, class: Class, from: Place, to: Place) -> Result<(), IcedError> {
+        let isa = self.machine.isa;
+        let (size, load, store) = match class {
+            Class::General => (Size::Qword, Code::Mov_r64_rm64, Code::Mov_rm64_r64),
+            Class::Vector => (isa.full(), LOAD.code(isa), STORE.code(isa)),
+            Class::Mask => (Size::Mask, Code::VEX_Kmovw_kr_km16, Code::VEX_Kmovw_m16_kr),
         };
-        self.plain(if to.is_reg() { load } else { store }, &[self.located(to, size), self.located(from, size)])
+        let operands = [to, from].map(|place| match place {
+            Place::Register(number) => Arg::Reg(Reg { id: number.into(), size }),
+            Place::Slot(id) => Arg::Mem(Mem::new(Base::Slot(id), 0)),
+            Place::Frame(offset) => Arg::Mem(Mem::new(Base::Frame, offset)),
+        });
+        self.plain(if matches!(to, Place::Register(_)) { load } else { store }, &operands)
     }
 
-    fn located(&self, place: Allocation, size: Size) -> Arg {
-        match place.as_reg() {
-            Some(reg) => Arg::Fixed(register(reg.hw_enc(), size)),
-            None => Arg::Mem(Mem::new(Base::Frame, (place.index() * SLOT) as i32 - self.frame_size as i32)),
-        }
-    }
-
-    /// An instruction without virtual registers.
     fn plain(&mut self, code: Code, args: &[Arg]) -> Result<(), IcedError> {
-        self.inst(&Inst::new(code, args), &|_| Allocation::none())
+        self.inst(&Inst::new(code, args))
     }
 
-    fn inst(&mut self, inst: &Inst, place: &impl Fn(Reg) -> Allocation) -> Result<(), IcedError> {
-        let physical = |reg: Reg| register(place(reg).as_reg().expect("it is in a register").hw_enc(), reg.size);
+    fn inst(&mut self, inst: &Inst) -> Result<(), IcedError> {
         let mut out = Instruction::default();
         out.set_code(inst.code);
-        out.set_op_mask(inst.mask.map_or(Register::None, physical));
+        out.set_op_mask(inst.mask.map_or(Register::None, register));
         out.set_zeroing_masking(inst.zeroing);
         out.set_has_lock_prefix(inst.lock);
         for (index, &arg) in (0..).zip(&inst.args) {
             let arg = match arg {
-                Arg::Reg(reg) | Arg::Spillable(reg) => self.located(place(reg), reg.size),
+                Arg::Reg(reg) => Arg::Fixed(register(reg)),
+                Arg::Mem(Mem { base: Base::Slot(id), .. }) => {
+                    Arg::Mem(Mem::new(Base::Frame, self.allocation.slots[id as usize]))
+                }
                 _ => arg,
             };
             let kind = match arg {
@@ -212,14 +196,14 @@ impl Writer<'_> {
                 }
                 Arg::Mem(mem) | Arg::Broadcast(mem) => {
                     out.set_memory_base(match mem.base {
-                        Base::Reg(reg) => physical(reg),
-                        Base::Frame => FRAME,
+                        Base::Reg(reg) => register(reg),
+                        Base::Frame | Base::Slot(_) => FRAME,
                         Base::Temp => TEMP,
                         Base::Pool => Register::RIP,
                     });
                     out.set_memory_index(match mem.index {
                         Index::None => Register::None,
-                        Index::Reg(reg) => physical(reg),
+                        Index::Reg(reg) => register(reg),
                         Index::Temp => TEMP,
                     });
                     out.set_memory_index_scale(mem.scale.into());

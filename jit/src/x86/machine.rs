@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use iced_x86::{Code, Register};
-use regalloc2::{Operand, RegClass, VReg};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -29,17 +28,40 @@ pub enum Size {
     Mask,
 }
 
-pub const GENERAL: RegClass = RegClass::Int;
-pub const VECTOR: RegClass = RegClass::Float;
-pub const MASK: RegClass = RegClass::Vector;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    General,
+    Vector,
+    Mask,
+}
+
+impl Class {
+    pub const COUNT: usize = 3;
+    pub const ALL: [Self; Self::COUNT] = [Self::General, Self::Vector, Self::Mask];
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reg {
-    pub id: VReg,
+    /// The number of a virtual register, which is written once; after allocation, that of a hardware register.
+    pub id: u32,
     pub size: Size,
 }
 
 impl Reg {
+    pub const NONE: Self = Self { id: u32::MAX, size: Size::Byte };
+
+    pub fn index(self) -> usize {
+        self.id as usize
+    }
+
+    pub fn class(self) -> Class {
+        match self.size {
+            Size::Byte | Size::Word | Size::Dword | Size::Qword => Class::General,
+            Size::Xmm | Size::Ymm | Size::Zmm => Class::Vector,
+            Size::Mask => Class::Mask,
+        }
+    }
+
     pub fn sized(self, size: Size) -> Self {
         Self { size, ..self }
     }
@@ -54,6 +76,8 @@ pub enum Base {
     Reg(Reg),
     Frame,
     Temp,
+    /// Where this virtual register is spilled.
+    Slot(u32),
     /// The constants, which lie before the code. It takes no index.
     Pool,
 }
@@ -82,6 +106,11 @@ impl Mem {
         Self { displacement: self.displacement.wrapping_add(bytes), ..self }
     }
 
+    fn registers(&mut self) -> impl Iterator<Item = &mut Reg> {
+        let base = if let Base::Reg(reg) = &mut self.base { Some(reg) } else { None };
+        base.into_iter().chain(if let Index::Reg(reg) = &mut self.index { Some(reg) } else { None })
+    }
+
     pub fn indexed(self, index: Index) -> Self {
         Self { index, ..self }
     }
@@ -94,6 +123,7 @@ pub enum Arg {
     Spillable(Reg),
     Fixed(Register),
     Mem(Mem),
+    /// One element of the constants, in every lane.
     Broadcast(Mem),
     Imm8(u8),
     /// Sign-extended beside a 64-bit register.
@@ -115,6 +145,12 @@ pub enum Mark {
 
 impl Mark {
     pub const COUNT: usize = 3;
+}
+
+impl Arg {
+    pub fn register(self) -> Option<Reg> {
+        if let Self::Reg(reg) | Self::Spillable(reg) = self { Some(reg) } else { None }
+    }
 }
 
 macro_rules! args_from {
@@ -167,6 +203,31 @@ impl Inst {
         Self { code, args: SmallVec::from_slice(args), mask: None, zeroing: false, lock: false }
     }
 
+    /// Visits each virtual register, saying whether it may be in memory.
+    pub fn registers(&self, mut visit: impl FnMut(Reg, bool)) {
+        self.mask.inspect(|&mask| visit(mask, false));
+        for arg in &self.args {
+            match *arg {
+                Arg::Reg(reg) => visit(reg, false),
+                Arg::Spillable(reg) => visit(reg, true),
+                Arg::Mem(mut mem) => mem.registers().for_each(|reg| visit(*reg, false)),
+                _ => {}
+            }
+        }
+    }
+
+    pub fn rename(&mut self, number: impl Fn(Reg) -> u32) {
+        let rename = |reg: &mut Reg| reg.id = number(*reg);
+        self.mask.iter_mut().for_each(rename);
+        for arg in &mut self.args {
+            match arg {
+                Arg::Reg(reg) | Arg::Spillable(reg) => rename(reg),
+                Arg::Mem(mem) => mem.registers().for_each(rename),
+                _ => {}
+            }
+        }
+    }
+
     /// The mark that this stands for, if it is no real instruction.
     pub fn mark(&self) -> Option<Mark> {
         match (self.code, &self.args[..]) {
@@ -182,10 +243,26 @@ impl Inst {
 #[derive(Clone, Debug)]
 pub struct Node {
     pub insts: Range<u32>,
-    /// Its definitions, and any uses that need a special constraint. Those that a definition reuses come first.
-    pub operands: SmallVec<[Operand; 2]>,
+    /// What it defines. Only the first outlives the node.
+    pub results: SmallVec<[Reg; 2]>,
+    pub writes: Writes,
     /// Whether it must run even if nothing uses what it defines.
     pub effect: bool,
+}
+
+/// How a node writes its results.
+#[derive(Clone, Copy, Debug)]
+pub enum Writes {
+    /// After it has read everything else.
+    Late,
+    /// At any time.
+    Early,
+    /// The result starts as a copy of this register.
+    InPlace(Reg),
+    /// Late, by one instruction whose two sources may be exchanged.
+    Commuting,
+    /// By one instruction with the sources of `x * y + z`, which becomes one of these 132, 213 and 231 forms.
+    Fused(&'static [Form; 3]),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -229,10 +306,21 @@ impl Flag {
 
 #[derive(Clone, Debug)]
 pub enum Exit {
-    Jump(Label, Vec<VReg>),
-    /// The block's last node sets the flags. The first label is taken if the condition holds.
+    Jump(Label, Vec<Reg>),
+    /// The block's last node sets the flags. The first label is taken if the condition holds. Nothing else leads to
+    /// either label, so copies between blocks are needed only before a jump.
     Branch(Flag, [Label; 2]),
     Return,
+}
+
+impl Exit {
+    pub fn targets(&self) -> &[Label] {
+        match self {
+            Self::Jump(label, _) => std::slice::from_ref(label),
+            Self::Branch(_, labels) => labels,
+            Self::Return => &[],
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -246,7 +334,7 @@ pub struct Block {
 
 #[derive(Default)]
 pub struct LabelData {
-    pub params: Vec<VReg>,
+    pub params: Vec<Reg>,
     /// The index of the block that starts here.
     pub block: usize,
 }
@@ -284,13 +372,8 @@ impl Machine {
     }
 
     pub fn reg(&mut self, size: Size) -> Reg {
-        let class = match size {
-            Size::Byte | Size::Word | Size::Dword | Size::Qword => GENERAL,
-            Size::Xmm | Size::Ymm | Size::Zmm => VECTOR,
-            Size::Mask => MASK,
-        };
         self.registers += 1;
-        Reg { id: VReg::new(self.registers - 1, class), size }
+        Reg { id: self.registers as u32 - 1, size }
     }
 
     /// Constant bytes, aligned to their size, which is a power of two.
@@ -335,42 +418,35 @@ impl Machine {
     }
 
     /// Ends the node being made.
-    pub fn node(&mut self, operands: &[Operand], effect: bool) {
+    pub fn node(&mut self, results: &[Reg], writes: Writes, effect: bool) {
         let insts = self.first_open..self.insts.len() as u32;
         self.first_open = insts.end;
-        self.nodes.push(Node { insts, operands: SmallVec::from_slice(operands), effect });
+        self.nodes.push(Node { insts, results: SmallVec::from_slice(results), writes, effect });
     }
 
-    /// Ends a node that writes `result` only after it has read everything else.
-    pub fn define(&mut self, result: Reg) -> Reg {
-        self.node(&[Operand::reg_def(result.id)], false);
+    /// Ends a node that defines nothing.
+    pub fn effect(&mut self) {
+        self.node(&[], Writes::Late, true);
+    }
+
+    /// Ends a node that only defines `result`.
+    pub fn define(&mut self, result: Reg, writes: Writes) -> Reg {
+        self.node(&[result], writes, false);
         result
-    }
-
-    /// Ends a node that changes `result` in place, which starts as a copy of `from`.
-    pub fn define_in_place(&mut self, result: Reg, from: Reg) -> Reg {
-        self.node(&[Operand::reg_use(from.id), Operand::reg_reuse_def(result.id, 0)], false);
-        result
-    }
-
-    /// Ends a node that may write `registers` at any time.
-    pub fn define_early(&mut self, registers: &[Reg], effect: bool) {
-        let operands: SmallVec<[Operand; 4]> = registers.iter().map(|reg| Operand::reg_def_at_start(reg.id)).collect();
-        self.node(&operands, effect);
     }
 
     /// Ends a node with `result = opcode sources`.
     pub fn compute(&mut self, opcode: impl Opcode, size: Size, sources: &[Arg]) -> Reg {
         let result = self.reg(size);
         self.push(opcode, args![result]).args.extend_from_slice(sources);
-        self.define(result)
+        self.define(result, Writes::Late)
     }
 
     /// Ends a node with an instruction that changes its first operand, here a copy of `first`.
     pub fn update(&mut self, opcode: impl Opcode, first: Reg, sources: &[Arg]) -> Reg {
         let result = self.reg(first.size);
         self.push(opcode, args![result]).args.extend_from_slice(sources);
-        self.define_in_place(result, first)
+        self.define(result, Writes::InPlace(first))
     }
 
     pub fn insts(&self, node: &Node) -> &[Inst] {

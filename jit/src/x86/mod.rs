@@ -6,7 +6,9 @@
 mod allocate;
 mod encode;
 mod forms;
+mod listing;
 mod machine;
+mod schedule;
 mod select;
 mod support;
 
@@ -55,11 +57,13 @@ impl Isa {
 /// Compiles a lowered function.
 pub fn compile(function: Function, isa: Isa) -> Result<Native, Box<dyn std::error::Error>> {
     let isa = if (function.lanes as usize) < isa.lanes() { Isa::Avx2 } else { isa };
-    let machine = select::run(&legalize(function, &isa), isa);
-    let graph = allocate::Graph::new(&machine);
-    let image = encode::encode(&graph, &graph.allocate()?)?;
+    let mut machine = select::run(&legalize(function, &isa), isa);
+    let mut listing = listing::Listing::new(&machine);
+    schedule::run(&machine, &mut listing);
+    let allocation = allocate::run(&mut machine, &listing);
+    let image = encode::encode(&machine, &allocation)?;
     let pages = executable(&image.bytes)?;
-    Ok(Native { code: &raw const pages[image.entry..], frame_size: image.frame_size, _owner: Box::new(pages) })
+    Ok(Native { code: &raw const pages[image.entry..], frame_size: allocation.frame_size, _owner: Box::new(pages) })
 }
 
 /// Pages that are never writable and executable at once.

@@ -9,7 +9,7 @@ use super::scalar::{by_width, size_of};
 use super::{Parts, Selector};
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Index, Mem, Reg, Size, args};
+use crate::x86::machine::{Arg, Index, Mem, Reg, Size, Writes, args};
 
 impl Selector<'_> {
     pub(super) fn cross_lane(&mut self, inst: &InstData) -> Parts {
@@ -61,7 +61,7 @@ impl Selector<'_> {
         let result = self.m.reg(Size::Ymm);
         self.m.push(enter, &[result.xmm().into(), Arg::Spillable(x)]);
         self.m.push(spread, args![result, result.xmm()]);
-        self.m.define(result)
+        self.m.define(result, Writes::Late)
     }
 
     /// Permutes every part of `x`, and chooses among them by the higher bits of `lanes`.

@@ -11,7 +11,7 @@ use super::{Parts, Selector};
 use crate::legalize::reach;
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Base, Flag, Index, Mark, Mem, Reg, Size, TEMP, args};
+use crate::x86::machine::{Arg, Base, Flag, Index, Machine, Mark, Mem, Opcode, Reg, Size, TEMP, Writes, args};
 
 /// The lanes whose bytes make up a row, in order.
 pub type Row = SmallVec<[usize; 16]>;
@@ -60,7 +60,7 @@ impl Selector<'_> {
         let result = self.m.reg(Size::Zmm);
         let inst = self.m.push(LOAD, args![result, mem]);
         (inst.mask, inst.zeroing) = (Some(mask), true);
-        self.m.define(result)
+        self.m.define(result, Writes::Late)
     }
 
     /// One, two or four words of each lane of a part, `skip` bytes past its address.
@@ -139,14 +139,24 @@ impl Selector<'_> {
                 self.m.push(INSERT_QUAD, args![result, result, target.xmm(), quad]);
             }
         }
-        self.m.define_early(&regs, false);
+        self.m.node(&regs, Writes::Early, false);
         regs[0]
     }
 
     fn load_uniform(&mut self, inst: &InstData, access: Access) {
-        let (ty, start) = (access.ty, self.uniform_address(inst, access));
+        let (ty, mut start) = (access.ty, self.uniform_address(inst, access));
+        let mut is_guarded =
+            self.function.constant(inst.args[2]) != Some(1) || self.function.ty(inst.args[2]) == Type::I32;
+        if access.count > 1 && std::mem::take(&mut is_guarded) {
+            // One test does for all the words, if it yields a pointer.
+            let (pointer, zeros) = (self.m.reg(Size::Qword), self.m.constant(&[0; 16]));
+            self.guarded(inst, access, |m| _ = m.push(Lea_r64_m, args![pointer, start]));
+            self.m.push(Lea_r64_m, args![pointer, zeros]);
+            self.m.jump(Mark::Resume);
+            start = Mem::new(Base::Reg(self.m.define(pointer, Writes::Late)), 0);
+        }
         for (skip, result) in (0..).step_by(4).zip(inst.results()) {
-            let read = |this: &mut Self, size| this.load_guarded(inst, access, start.plus(skip), size);
+            let read = |this: &mut Self, size| this.load_element(inst, access, start.plus(skip), size, is_guarded);
             // Whichever of the two is not used is dropped. If memory could change between them, only one is made.
             let is_repeatable = access.flags.contains(MemoryFlags::INVARIANT) && access.width == Width::Full;
             let vector = (ty.is_float() || is_repeatable).then(|| read(self, self.isa.full()));
@@ -157,26 +167,31 @@ impl Selector<'_> {
     }
 
     /// One element, in a general register or all through a vector.
-    fn load_guarded(&mut self, inst: &InstData, access: Access, mem: Mem, size: Size) -> Reg {
-        let (guard, result, is_vector) = (inst.args[2], self.m.reg(size), size == self.isa.full());
-        let fails = match self.function.ty(guard) {
-            Type::I32 => Some(self.exceeds_bounds(inst, access)),
-            _ => (self.function.constant(guard) != Some(1)).then(|| self.flags(guard).not()),
-        };
-        fails.inspect(|&flag| self.m.branch(flag, Mark::Detour));
-        match access.width {
-            _ if is_vector => self.m.push(by_width(access.ty, BROADCASTD, BROADCASTQ), args![result, mem]),
-            width => self.m.push(scalar_load(width, access.ty), args![result, mem]),
-        };
-        if fails.is_some() {
-            self.m.start_detour();
-            match is_vector {
-                true => self.clear(result),
-                false => _ = self.m.push(Xor_r32_rm32, args![result.sized(Size::Dword), result.sized(Size::Dword)]),
-            }
-            self.m.jump(Mark::Resume);
+    fn load_element(&mut self, inst: &InstData, access: Access, mem: Mem, size: Size, is_guarded: bool) -> Reg {
+        let (result, is_vector) = (self.m.reg(size), size == self.isa.full());
+        let broadcast = by_width(access.ty, BROADCASTD, BROADCASTQ).code(self.isa);
+        let code = if is_vector { broadcast } else { scalar_load(access.width, access.ty) };
+        if !is_guarded {
+            return self.m.compute(code, size, args![mem]);
         }
-        self.m.define(result)
+        self.guarded(inst, access, |m| _ = m.push(code, args![result, mem]));
+        let zeros = self.m.constant(&[0; 16]);
+        self.m.push(code, args![result, zeros]);
+        self.m.jump(Mark::Resume);
+        self.m.define(result, Writes::Late)
+    }
+
+    /// Starts a node that runs `usual` if a load's uniform guard lets all of it through. The detour comes next.
+    fn guarded(&mut self, inst: &InstData, access: Access, usual: impl FnOnce(&mut Machine)) {
+        let guard = inst.args[2];
+        let fails = if self.function.ty(guard) == Type::I32 {
+            self.exceeds_bounds(inst, access)
+        } else {
+            self.flags(guard).not()
+        };
+        self.m.branch(fails, Mark::Detour);
+        usual(&mut self.m);
+        self.m.start_detour();
     }
 
     /// Starts a node that tests whether any lane of a load is out of bounds.
@@ -209,10 +224,7 @@ impl Selector<'_> {
         let (base, offset) = (self.pointer(inst.args[0]), self.scalar(inst.args[1]).sized(Size::Qword));
         let (limit, [result, lane, word]) = (self.scalar(inst.args[2]), [(); 3].map(|()| self.m.reg(Size::Qword)));
 
-        let flag = self.exceeds_bounds(inst, access);
-        self.m.branch(flag, Mark::Detour);
-        self.m.push(Lea_r64_m, args![result, start]);
-        self.m.start_detour();
+        self.guarded(inst, access, |m| _ = m.push(Lea_r64_m, args![result, start]));
         self.m.push(Mov_r32_imm32, &[lane.sized(Size::Dword).into(), Arg::Imm32(self.function.lanes as i32 - 1)]);
         self.m.mark(Mark::Again);
         self.m.push(Lea_r64_m, args![result, entries]);
@@ -235,7 +247,7 @@ impl Selector<'_> {
         self.m.branch(Flag::LESS.not(), Mark::Again);
         self.m.push(Lea_r64_m, args![result, copy]);
         self.m.jump(Mark::Resume);
-        self.m.define_early(&[result, lane, word], false);
+        self.m.node(&[result, lane, word], Writes::Early, false);
         result
     }
 }

@@ -9,7 +9,7 @@ use super::scalar::by_width;
 use super::{Parts, Selector};
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Flag, Reg, Size, args};
+use crate::x86::machine::{Arg, Flag, Reg, Size, Writes, args};
 
 impl Selector<'_> {
     /// The value under any negations of `mask`, and whether their number is odd.
@@ -142,7 +142,7 @@ impl Selector<'_> {
         let if_true = self.anywhere(if_true, form);
         let inst = self.m.push(form, args![result, if_false, if_true]);
         (inst.mask, inst.zeroing) = (Some(mask), zeroing);
-        self.m.define(result)
+        self.m.define(result, Writes::Late)
     }
 
     /// Starts a node that sets the flags, and gives the flag that says whether `mask` has a true lane.

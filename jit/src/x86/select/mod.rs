@@ -14,13 +14,11 @@ mod store;
 mod vector;
 
 use cranelift_entity::SecondaryMap;
-use iced_x86::Register;
-use regalloc2::{Operand, PReg, VReg};
 use smallvec::SmallVec;
-use softlane_ir::{self as ir, Function, Inst, InstData, Jump, Op, PARAMS, Statement, Type, Value, walk};
+use softlane_ir::{self as ir, Function, InstData, Jump, Op, PARAMS, Statement, Type, Value};
 
 use super::Isa;
-use super::machine::{Block, Exit, GENERAL, Label, LabelData, Machine, Mem, Reg, Size};
+use super::machine::{Block, Exit, Label, LabelData, Machine, Mem, Reg, Size};
 use crate::legalize::Legal;
 
 /// The registers of one value.
@@ -29,22 +27,15 @@ type Parts = SmallVec<[Reg; 2]>;
 pub fn run(legal: &Legal, isa: Isa) -> Machine {
     let function = &legal.function;
     let mut m = Machine::new(isa, 3 * function.insts.len());
-    let params = [Register::RDI, Register::RSI, Register::RDX, Register::RCX].map(|at| (m.reg(Size::Qword), at));
-    m.node(&params.map(|(reg, at)| Operand::reg_fixed_def(reg.id, general(at))), false);
-    let mut last_users = SecondaryMap::with_capacity(function.values.len());
-    walk(&function.body, &mut |statement| {
-        let user = if let Statement::Inst(inst) = *statement { Some(inst) } else { None };
-        function.operands(statement).iter().for_each(|&value| last_users[value] = user);
-    });
+    let params = [(); PARAMS].map(|()| m.reg(Size::Qword));
     let mut selector = Selector {
         legal,
         function,
         isa,
-        params: params.map(|(reg, _)| reg),
+        params,
         values: SecondaryMap::with_capacity(function.values.len()),
-        last_users,
         labels: SecondaryMap::new(),
-        open: Open { label: m.labels.push(LabelData::default()), first_node: 0, cold: false },
+        open: Open { label: m.labels.push(LabelData { params: params.into(), block: 0 }), first_node: 0, cold: false },
         loops: Vec::new(),
         indexes: Vec::new(),
         constant: None,
@@ -55,10 +46,6 @@ pub fn run(legal: &Legal, isa: Isa) -> Machine {
     selector.m
 }
 
-fn general(register: Register) -> PReg {
-    PReg::new(register as usize - Register::RAX as usize, GENERAL)
-}
-
 struct Selector<'a> {
     legal: &'a Legal,
     function: &'a Function,
@@ -66,8 +53,6 @@ struct Selector<'a> {
     m: Machine,
     params: [Reg; PARAMS],
     values: SecondaryMap<Value, Selected>,
-    /// The last statement to use each value, if that is an instruction.
-    last_users: SecondaryMap<Value, Option<Inst>>,
     labels: SecondaryMap<ir::Label, Option<Label>>,
     open: Open,
     loops: Vec<ir::Label>,
@@ -102,7 +87,7 @@ impl<'a> Selector<'a> {
         for statement in region {
             self.constant = None;
             match *statement {
-                Statement::Inst(inst) => self.inst(inst),
+                Statement::Inst(inst) => self.inst(&self.function.insts[inst]),
                 Statement::Block(label, ref body) => {
                     let (end, cold) = (self.declare(label), self.open.cold);
                     self.region(body);
@@ -130,7 +115,7 @@ impl<'a> Selector<'a> {
         for &param in &self.function.labels[label].params {
             let size = self.size(param);
             let parts: Parts = (0..self.part_count(param)).map(|_| self.m.reg(size)).collect();
-            params.extend(parts.iter().map(|part| part.id));
+            params.extend_from_slice(&parts);
             self.bind(param, parts);
         }
         *self.labels[label].insert(self.m.labels.push(LabelData { params, block: 0 }))
@@ -154,12 +139,12 @@ impl<'a> Selector<'a> {
     }
 
     fn jump(&mut self, jump: Jump) {
-        let (function, mut args) = (self.function, Vec::<VReg>::new());
+        let (function, mut args) = (self.function, Vec::new());
         let jump = &function.jumps[jump];
         for (&param, &arg) in function.labels[jump.target].params.iter().zip(&jump.args) {
             for part in 0..self.part_count(param) {
                 let reg = if self.is_general(param) { self.scalar(arg) } else { self.part(arg, part) };
-                args.push(reg.id);
+                args.push(reg);
             }
         }
         self.finish(Exit::Jump(self.labels[jump.target].expect("the target is open"), args));
@@ -171,13 +156,12 @@ impl<'a> Selector<'a> {
     }
 
     fn finish(&mut self, exit: Exit) {
-        self.m.node(&[], true);
+        self.m.effect();
         let Open { label, first_node, cold } = self.open;
         self.m.blocks.push(Block { label, nodes: first_node..self.m.nodes.len(), exit, cold });
     }
 
-    fn inst(&mut self, id: Inst) {
-        let inst = &self.function.insts[id];
+    fn inst(&mut self, inst: &InstData) {
         let parts = match inst.op {
             Op::Load(access) => return self.load(inst, access),
             Op::Store(access) => return self.store(inst, access),
@@ -188,7 +172,7 @@ impl<'a> Selector<'a> {
             Op::Select => self.blend(inst),
             Op::Compare(condition) => self.compare(condition, inst),
             _ if self.function.ty(inst.result()) == Type::Bool => self.mask_logic(inst),
-            Op::Fma => self.fma(id),
+            Op::Fma => self.fma(inst),
             _ => self.arithmetic(inst),
         };
         self.bind(inst.result(), parts);

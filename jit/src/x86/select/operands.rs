@@ -7,7 +7,7 @@ use softlane_ir::{Definition, Type, Value};
 use super::{Parts, Selector};
 use crate::x86::Isa;
 use crate::x86::forms::{BROADCASTD, BROADCASTQ, Form, LOAD, ZERO};
-use crate::x86::machine::{Arg, Mem, Reg, Size, args};
+use crate::x86::machine::{Arg, Mem, Reg, Size, Writes, args};
 
 /// Where a vector is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,7 +92,7 @@ impl Selector<'_> {
                     self.m.push(form, args![reg, mem]);
                 }
                 self.constant = Some((bits, reg));
-                self.m.define(reg)
+                self.m.define(reg, Writes::Late)
             }
         }
     }
@@ -151,8 +151,11 @@ impl Selector<'_> {
     }
 
     pub(super) fn commutative(&mut self, form: Form, x: impl Into<Source>, y: impl Into<Source>) -> Reg {
-        let [x, y] = memory_last([x.into(), y.into()]);
-        self.binary(form, x, y)
+        let (x, y) = (x.into(), y.into());
+        let (x, y) = if matches!(x, Source::Reg(_)) { (x, y) } else { (y, x) };
+        let (x, y, result) = (self.in_register(x), self.anywhere(y, form), self.m.reg(self.isa.full()));
+        self.m.push(form, args![result, x, y]);
+        self.m.define(result, Writes::Commuting)
     }
 
     /// `form x, y, immediate`.
@@ -163,14 +166,5 @@ impl Selector<'_> {
     fn with_immediate(&mut self, form: Form, size: Size, sources: &[Arg], immediate: Option<u8>) -> Reg {
         let sources: SmallVec<[Arg; 3]> = sources.iter().copied().chain(immediate.map(Arg::Imm8)).collect();
         self.m.compute(form, size, &sources)
-    }
-}
-
-/// Orders two operands so that the one more likely to be in memory is last: a constant, or else the older register.
-pub fn memory_last([x, y]: [Source; 2]) -> [Source; 2] {
-    match (x, y) {
-        (Source::Reg(first), Source::Reg(second)) if first.id.vreg() >= second.id.vreg() => [x, y],
-        (_, Source::Reg(_)) => [y, x],
-        _ => [x, y],
     }
 }

@@ -2,12 +2,11 @@
 
 use iced_x86::Code::{self, *};
 use iced_x86::Register;
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos};
 use softlane_ir::{Access, AtomicOp, Binary, Condition, Definition, InstData, Op, Type, Unary, Value};
 
-use super::{Selector, general};
+use super::Selector;
 use crate::x86::forms::{UCOMISD, UCOMISS};
-use crate::x86::machine::{Arg, Base, FRAME, Flag, Index, Mem, Reg, Size, TEMP, args};
+use crate::x86::machine::{Arg, Base, FRAME, Flag, Index, Mem, Reg, Size, TEMP, Writes, args};
 
 pub fn size_of(ty: Type) -> Size {
     if ty.bits() == 64 { Size::Qword } else { Size::Dword }
@@ -123,30 +122,30 @@ impl Selector<'_> {
         self.m.compute(by_register, x.size, &[Arg::Spillable(x), amount.into()])
     }
 
-    /// The instructions that work in `rdx` and `rax`.
+    /// The instructions that work in `rdx` and `rax`. They are rare, so `rdx` is put aside for them.
     fn double_width(&mut self, op: Binary, x: Reg, y: Value, ty: Type) -> Reg {
-        let (y, result) = (self.scalar(y), self.m.reg(x.size));
+        let (y, result, stash) = (self.scalar(y), self.m.reg(x.size), self.stashes[0]);
+        self.m.push(Mov_rm64_r64, args![stash, y.sized(Size::Qword)]);
+        self.m.push(Mov_rm64_r64, args![stash.plus(8), Register::RDX]);
         self.m.push(Mov_r64_rm64, args![TEMP, x.sized(Size::Qword)]);
-        let code = match op {
-            Binary::MulHigh => Imul_rm64,
-            Binary::MulHighUnsigned => Mul_rm64,
+        let (code, answer) = match op {
+            Binary::MulHigh => (Imul_rm64, Register::RDX),
+            Binary::MulHighUnsigned => (Mul_rm64, Register::RDX),
             Binary::Div => {
                 self.m.push(by_width(ty, Cdq, Cqo), &[]);
-                by_width(ty, Idiv_rm32, Idiv_rm64)
+                (by_width(ty, Idiv_rm32, Idiv_rm64), TEMP)
             }
             Binary::DivUnsigned => {
                 self.m.push(Xor_r32_rm32, args![Register::EDX, Register::EDX]);
-                by_width(ty, Div_rm32, Div_rm64)
+                (by_width(ty, Div_rm32, Div_rm64), TEMP)
             }
             _ => unreachable!("scalar {op:?}"),
         };
-        self.m.push(code, args![y]);
-        if matches!(op, Binary::Div | Binary::DivUnsigned) {
-            self.m.push(Mov_r64_rm64, args![Register::RDX, TEMP]);
-        }
-        let rdx = OperandConstraint::FixedReg(general(Register::RDX));
-        self.m.node(&[Operand::new(result.id, rdx, OperandKind::Def, OperandPos::Early)], false);
-        result
+        self.m.push(code, args![stash]);
+        self.m.push(Mov_r64_rm64, args![TEMP, answer]);
+        self.m.push(Mov_r64_rm64, args![Register::RDX, stash.plus(8)]);
+        self.m.push(Mov_r64_rm64, args![result.sized(Size::Qword), TEMP]);
+        self.m.define(result, Writes::Late)
     }
 
     /// Starts a node with instructions that set the flags, and gives the flag that then stands for `condition`.
@@ -200,7 +199,7 @@ impl Selector<'_> {
             self.m.push(Mov_r64_rm64, args![TEMP, expected.sized(Size::Qword)]);
             self.m.push(by_width(ty, Cmpxchg_rm32_r32, Cmpxchg_rm64_r64), args![mem, operand]).lock = true;
             self.m.push(Mov_r64_rm64, args![result.sized(Size::Qword), TEMP]);
-            self.m.node(&[Operand::reg_def(result.id)], true);
+            self.m.node(&[result], Writes::Late, true);
             return result;
         }
         let code = match op {
@@ -208,7 +207,7 @@ impl Selector<'_> {
             _ => by_width(ty, Xchg_rm32_r32, Xchg_rm64_r64),
         };
         self.m.push(code, args![mem, result]).lock = true;
-        self.m.node(&[Operand::reg_use(operand.id), Operand::reg_reuse_def(result.id, 0)], true);
+        self.m.node(&[result], Writes::InPlace(operand), true);
         result
     }
 }

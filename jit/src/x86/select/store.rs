@@ -10,7 +10,7 @@ use super::load::{Row, rows};
 use super::scalar::by_width;
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Mark, Mem, Reg, Size, args};
+use crate::x86::machine::{Mark, Mem, Reg, Size, Writes, args};
 
 impl Selector<'_> {
     pub(super) fn store(&mut self, inst: &InstData, access: Access) {
@@ -41,13 +41,13 @@ impl Selector<'_> {
             _ => words.into(),
         };
         if self.stash_offsets(addresses, lanes.start) {
-            self.m.node(&[], true);
+            self.m.effect();
         }
         let rows: SmallVec<[Row; 4]> = rows(lanes.start, lanes.len(), regs.len()).collect();
         if rows.len() == 1 && size >= 4 && addresses.is_run(&rows[0], size) {
             let mem = addresses.of(lanes.start, &mut self.m);
             self.m.push(STORE, args![mem, regs[0]]);
-            return self.m.node(&[], true);
+            return self.m.effect();
         }
         let in_quad = 16 / size.max(4);
         for quad in 0..self.isa.bytes() / 16 {
@@ -64,7 +64,7 @@ impl Selector<'_> {
                 0 => self.m.push(STORE_QUAD, args![mem, reg.xmm()]),
                 _ => self.m.push(EXTRACT_QUAD, args![mem, reg, quad as u8]),
             };
-            return self.m.node(&[], true);
+            return self.m.effect();
         }
         let x = self.quad(reg, quad);
         for (position, &lane) in (0u8..).zip(lanes) {
@@ -81,7 +81,7 @@ impl Selector<'_> {
                 self.m.push(PEXTRD, args![mem.plus(8), x, 2]);
             }
         }
-        self.m.node(&[], true);
+        self.m.effect();
     }
 
     /// A contiguous part. AVX2's masked store is slow on AMD's CPUs, so it is kept for masks that need it.
@@ -89,7 +89,7 @@ impl Selector<'_> {
         let mem = addresses.of(first, &mut self.m);
         if self.isa == Isa::Avx512 {
             self.m.push(STORE, args![mem, x]).mask = Some(mask);
-            return self.m.node(&[], true);
+            return self.m.effect();
         }
         let is_full = self.is_full(mask);
         self.m.branch(is_full.not(), Mark::Detour);
@@ -97,7 +97,7 @@ impl Selector<'_> {
         self.m.start_detour();
         self.m.push(VEX_Vpmaskmovd_m256_ymm_ymm, args![mem, mask, x]);
         self.m.jump(Mark::Resume);
-        self.m.node(&[], true);
+        self.m.effect();
     }
 
     /// On AVX2 each quad is read, blended and written back, before the next is read.
@@ -109,14 +109,14 @@ impl Selector<'_> {
                     |this: &mut Self| this.m.compute(VEX_Kshiftrw_kr_kr_imm8, Size::Mask, args![mask, 4 * quad as u8]);
                 let mask = if quad == 0 { mask } else { shifted(self) };
                 self.m.push(STORE_QUAD, args![mem, x]).mask = Some(mask);
-                self.m.node(&[], true);
+                self.m.effect();
                 continue;
             }
             let (mask, old) = (self.quad(mask, quad), self.m.reg(Size::Xmm));
             self.m.push(LOAD_QUAD, args![old, mem]);
             self.m.push(VEX_Vblendvps_xmm_xmm_xmmm128_xmm, args![old, old, x, mask]);
             self.m.push(STORE_QUAD, args![mem, old]);
-            self.m.define_early(&[old], true);
+            self.m.node(&[old], Writes::Early, true);
         }
     }
 
@@ -130,7 +130,7 @@ impl Selector<'_> {
                 let x = self.scalar(value);
                 self.store_scalar(start.plus(skip), x, access.width);
             }
-            self.m.node(&[], true);
+            self.m.effect();
         }
     }
 

@@ -1,13 +1,13 @@
 //! Lane-wise arithmetic in vectors.
 
 use softlane_ir::Type::{F32, F64, I32};
-use softlane_ir::{Binary, Inst, InstData, Op, Type, Unary, Value};
+use softlane_ir::{Binary, InstData, Op, Type, Unary};
 
-use super::operands::{Source, memory_last};
+use super::operands::Source;
 use super::scalar::by_width;
 use super::{Parts, Selector};
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Reg, args};
+use crate::x86::machine::{Arg, Reg, Writes, args};
 
 /// Added to a rounding mode, it keeps the instruction from recording an inexact result.
 const QUIETLY: u8 = 8;
@@ -109,63 +109,25 @@ impl Selector<'_> {
         self.unary(PSHUFD, highs, Some(0b11_01_10_00))
     }
 
-    /// The instruction overwrites one of its operands, so it takes one that is no longer needed.
-    pub(super) fn fma(&mut self, id: Inst) -> Parts {
-        let inst = &self.function.insts[id];
+    pub(super) fn fma(&mut self, inst: &InstData) -> Parts {
         let is_single = self.function.ty(inst.result()) == F32;
-        let [x, y, z] = [0, 1, 2].map(|index| self.factor(inst.args[index], id, is_single));
-        let [f132, f213, f231] = match is_single {
-            true => FUSED[usize::from(x.negated != y.negated)][usize::from(z.negated)],
-            false => [FMADD132PD, FMADD213PD, FMADD231PD],
+        let [x, y, z] = [0, 1, 2].map(|index| match self.function.producer(inst.args[index]) {
+            Some(inner) if is_single && inner.op == Op::Unary(Unary::Neg) => (inner.args[0], true),
+            _ => (inst.args[index], false),
+        });
+        let forms = match is_single {
+            true => &FUSED[usize::from(x.1 != y.1)][usize::from(z.1)],
+            false => &[FMADD132PD, FMADD213PD, FMADD231PD],
         };
-        let (x, y) = if y.rank > x.rank { (y, x) } else { (x, y) };
-        self.each_part(inst.result(), [x.value, y.value, z.value], |this, sources @ [a, b, c]| {
-            let (form, first, [second, third]) = match memory_last([b, c]) {
-                _ if z.rank >= x.rank => (f231, c, memory_last([a, b])),
-                ordered if ordered == sources[1..] => (f213, a, ordered),
-                ordered => (f132, a, ordered),
-            };
-            // A constant that is overwritten is better loaded again than copied.
-            this.constant = None;
-            let first = this.in_register(first);
-            let others = [Arg::Reg(this.in_register(second)), this.anywhere(third, form)];
-            this.m.update(form, first, &others)
+        self.each_part(inst.result(), [x.0, y.0, z.0], |this, sources| {
+            let in_memory = sources.iter().rposition(|source| !matches!(source, Source::Reg(_)));
+            let [x, y, z] = [0, 1, 2].map(|index| match in_memory == Some(index) {
+                true => this.anywhere(sources[index], forms[0]),
+                false => Arg::Spillable(this.in_register(sources[index])),
+            });
+            let result = this.m.reg(this.isa.full());
+            this.m.push(forms[0], args![result, x, y, z]);
+            this.m.define(result, Writes::Fused(forms))
         })
     }
-
-    fn factor(&self, value: Value, user: Inst, may_negate: bool) -> Factor {
-        if let Some(inner) = self.function.producer(value).filter(|inst| may_negate && inst.op == Op::Unary(Unary::Neg))
-        {
-            let softlane_ir::Definition::Inst(negation) = self.function.values[value].definition else {
-                unreachable!()
-            };
-            let rank = self.rank(value, user).min(self.rank(inner.args[0], negation));
-            return Factor { value: inner.args[0], negated: true, rank };
-        }
-        Factor { value, negated: false, rank: self.rank(value, user) }
-    }
-
-    fn rank(&self, value: Value, user: Inst) -> Rank {
-        match &self.values[value].parts[..] {
-            [] => Rank::Constant,
-            [first, second, ..] if first == second => Rank::Live,
-            _ if self.last_users[value] == Some(user) && self.is_local(value) => Rank::Dying,
-            _ => Rank::Live,
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Factor {
-    value: Value,
-    negated: bool,
-    rank: Rank,
-}
-
-/// How cheaply an operand is overwritten.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Live,
-    Constant,
-    Dying,
 }
