@@ -2,17 +2,20 @@
 
 use std::sync::atomic::AtomicU64;
 
-use crate::{CullMode, FrontFace, Pipeline};
+use crate::{CullMode, FrontFace, Pipeline, Statistics};
 
 /// The largest width and height of a render area or a viewport.
 pub const MAX_SIZE: u32 = 16384;
 /// Line widths and point sizes are clamped to one and this.
 pub const MAX_WIDTH: f32 = 1024.0;
+pub const MAX_VIEWPORTS: usize = 16;
 
 #[derive(Clone, Copy)]
 pub struct Draw<'a> {
     pub pipeline: &'a Pipeline,
     pub dynamic: &'a Dynamic,
+    /// From one to [`MAX_VIEWPORTS`]. A `ViewportIndex` past the end means the last.
+    pub regions: &'a [Region],
     /// The first parameter of every kernel, from which the pipeline's `Bindings` find descriptors.
     pub root: u64,
     /// One for each binding up to the highest that the pipeline's attributes name.
@@ -27,6 +30,7 @@ pub struct Draw<'a> {
     pub draw_index: u32,
     /// Counts the samples that pass every test.
     pub occlusion: Option<&'a AtomicU64>,
+    pub statistics: Option<&'a Statistics>,
 }
 
 /// An attribute that does not fit within `size` reads as zero. The 16 bytes at `address` must always be readable.
@@ -51,8 +55,6 @@ pub struct Indices<'a> {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Dynamic {
-    pub viewport: Viewport,
-    pub scissor: Rect,
     pub blend_constants: [f32; 4],
     pub depth_bounds: [f32; 2],
     /// For front and back faces.
@@ -64,7 +66,12 @@ pub struct Dynamic {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C)]
+pub struct Region {
+    pub viewport: Viewport,
+    pub scissor: Rect,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Viewport {
     pub x: f32,
     pub y: f32,
@@ -76,6 +83,10 @@ pub struct Viewport {
 }
 
 impl Viewport {
+    pub(crate) fn depth_range(&self) -> [f32; 2] {
+        [self.min_depth.min(self.max_depth), self.min_depth.max(self.max_depth)]
+    }
+
     /// The pixels whose centres it covers.
     pub(crate) fn pixels(&self) -> Rect {
         let pixel = |edge: f32| (edge - 0.5).ceil() as i32;

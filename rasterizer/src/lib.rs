@@ -13,18 +13,23 @@ mod pool;
 mod render;
 mod samples;
 mod state;
+mod statistics;
 mod stock;
 pub mod tessellator;
 mod tile;
 
-pub use draw::{DepthBias, Draw, Dynamic, Indices, MAX_SIZE, MAX_WIDTH, Rect, StencilValues, VertexBuffer, Viewport};
+pub use draw::{
+    DepthBias, Draw, Dynamic, Indices, MAX_SIZE, MAX_VIEWPORTS, MAX_WIDTH, Rect, Region, StencilValues, VertexBuffer,
+    Viewport,
+};
 pub use pass::{Attachment, Pass, Surface};
-pub use pipeline::{MAX_DISTANCES, MAX_PATCH_SIZE, Pipeline, Stages};
+pub use pipeline::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_SIZE, Pipeline, Stages};
 pub use render::Rasterizer;
 pub use state::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, CullMode, DepthStencil, FrontFace, LogicOp,
     MAX_COLOR_ATTACHMENTS, Multisample, PipelineState, PolygonMode, StencilOp, StencilTest, Topology, VertexAttribute,
 };
+pub use statistics::{Statistic, Statistics};
 
 /// Why a kernel could not be compiled.
 #[derive(Debug, thiserror::Error)]

@@ -9,6 +9,8 @@ pub struct Pass {
     /// Nothing outside is read or written. It lies within every surface.
     pub area: Rect,
     pub samples: u32,
+    /// How many layers of each surface there are. Primitives for any other `Layer` are dropped.
+    pub layers: u32,
     /// What shaders read as `ViewIndex`.
     pub view: u32,
     pub colors: [Option<Attachment>; MAX_COLOR_ATTACHMENTS],
@@ -27,12 +29,19 @@ pub struct Attachment {
     pub resolve: Option<Surface>,
 }
 
-/// One layer of one level of one plane of an image.
+/// One level of one plane of an image.
 #[derive(Clone, Copy, Debug)]
 pub struct Surface {
     pub address: u64,
     pub row_pitch: u64,
     pub sample_pitch: u64,
+    pub layer_pitch: u64,
     /// Has one aspect, and 1, 2, 4, 8 or 16 bytes.
     pub format: Format,
+}
+
+impl Surface {
+    pub(crate) fn layer(self, layer: u32) -> Self {
+        Self { address: self.address + u64::from(layer) * self.layer_pitch, ..self }
+    }
 }

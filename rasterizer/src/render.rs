@@ -68,17 +68,17 @@ impl Rasterizer {
         Pipeline::compile(&self.jit.for_owner(name), state, stages, bindings, coverage)
     }
 
-    /// Renders one layer of one subpass.
+    /// Renders one subpass, or stops early once `cancel` is not zero.
     ///
     /// # Safety
     /// The surfaces, the vertex buffers and whatever the pipelines' `Bindings` find from each root must be valid, and
     /// nothing else may use the surfaces' render area meanwhile. Each pipeline must have the pass's sample count.
-    pub unsafe fn render(&self, pass: &Pass, draws: &[Draw]) -> Result<(), Error> {
+    pub unsafe fn render(&self, pass: &Pass, draws: &[Draw], cancel: &AtomicU32) -> Result<(), Error> {
         let resolver =
             |format| self.resolve_kernels.get(&self.jit, (format, pass.samples), |(f, n)| kernels::resolve(f, n));
         let targets = Target::all(pass, draws, resolver)?;
-        let grid = Grid::new(pass.area);
-        let mut jobs = Jobs::new(draws, grid.len());
+        let grid = Grid::new(pass.area, pass.layers);
+        let mut jobs = Jobs::new(draws, grid.len(), cancel);
         let mut is_begun = vec![false; grid.len()];
         loop {
             // SAFETY: the caller vouches for the draws.

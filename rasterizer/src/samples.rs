@@ -12,6 +12,7 @@ fn digits(samples: u32) -> Option<[u32; 2]> {
         1 => Some([0x8, 0x8]),
         2 => Some([0x4c, 0x4c]),
         4 => Some([0xa2e6, 0xea62]),
+        8 => Some([0xfb13_5d79, 0x1f7d_39b5]),
         _ => None,
     }
 }

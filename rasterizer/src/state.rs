@@ -144,7 +144,7 @@ pub struct StencilTest {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Multisample {
-    /// One, two or four, at Vulkan's standard locations.
+    /// One, two, four or eight, at Vulkan's standard locations.
     pub samples: u32,
     pub mask: u32,
     /// Runs the fragment shader for each sample, even if it does not ask for that itself.

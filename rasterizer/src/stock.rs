@@ -24,6 +24,10 @@ impl<T: Pod> Stock<T> {
         self.len = 0;
     }
 
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
     /// At least `count` stale items past the end, to be written and then [kept](Self::keep).
     pub fn spare(&mut self, count: usize) -> &mut [T] {
         if self.items.len() < self.len + count {

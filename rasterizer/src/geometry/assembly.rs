@@ -12,8 +12,9 @@ const CACHE_SIZE: usize = 4096;
 /// Primitive `n` of a strip lies within the `span` elements from `n * step`.
 #[derive(Clone, Copy)]
 pub struct Window {
-    span: u32,
+    pub span: u32,
     step: u32,
+    /// Leaving out adjacent vertices, which only a geometry shader sees.
     pub corners: usize,
 }
 
@@ -24,7 +25,7 @@ impl Window {
 }
 
 impl PipelineState {
-    pub(super) fn window(&self) -> Window {
+    pub(crate) fn window(&self) -> Window {
         let (span, step, corners) = match self.topology {
             Topology::PointList => (1, 1, 1),
             Topology::LineList => (2, 2, 2),
@@ -108,10 +109,18 @@ impl Assembly {
     }
 
     fn add(&mut self, draw: &Draw, piece: &Piece) {
-        let (topology, window) = (draw.pipeline.state.topology, draw.pipeline.state.window());
+        let (topology, Window { span, mut step, corners }) =
+            (draw.pipeline.state.topology, draw.pipeline.state.window());
         let Range { start, end } = piece.primitives;
         self.elements.clear();
-        self.read(draw, piece.strip + start * window.step..piece.strip + (end - 1) * window.step + window.span);
+        if topology == Topology::TriangleStripWithAdjacency {
+            // From here on it is a list.
+            step = span;
+            let elements = (start..end).flat_map(|number| adjacent_strip_triangle(number, piece.strip_len));
+            elements.for_each(|element| self.read(draw, piece.strip + element..piece.strip + element + 1));
+        } else {
+            self.read(draw, piece.strip + start * step..piece.strip + (end - 1) * step + span);
+        }
         if topology == Topology::TriangleFan {
             // The element that the first triangle skips makes way for the hub.
             self.read(draw, piece.strip..piece.strip + 1);
@@ -121,19 +130,17 @@ impl Assembly {
         self.instances.resize(self.vertices.len(), draw.first_instance.wrapping_add(piece.instance));
         self.ids.extend(piece.first_id + start..piece.first_id + end);
 
-        let (corners, hub) = (&mut self.corners, self.elements[0]);
-        if window.step as usize == window.corners {
-            return corners.extend(&self.elements);
+        let drops_adjacent = corners < span as usize && draw.pipeline.geometry.is_none();
+        if step == span && !drops_adjacent {
+            return self.corners.extend(&self.elements);
         }
-        for (number, it) in (start..).zip(self.elements.windows(window.span as usize).step_by(window.step as usize)) {
-            let odd = number as usize % 2;
-            match topology {
-                Topology::TriangleStrip => corners.extend([it[0], it[1 + odd], it[2 - odd]]),
-                Topology::TriangleFan => corners.extend([it[1], it[2], hub]),
-                Topology::TriangleListWithAdjacency => corners.extend([it[0], it[2], it[4]]),
-                Topology::TriangleStripWithAdjacency => corners.extend([it[0], it[2 + 2 * odd], it[4 - 2 * odd]]),
-                Topology::LineListWithAdjacency | Topology::LineStripWithAdjacency => corners.extend([it[1], it[2]]),
-                _ => corners.extend(it),
+        for (number, it) in (start..).zip(self.elements.windows(span as usize).step_by(step as usize)) {
+            match (topology, it) {
+                (Topology::TriangleStrip, &[a, b, c]) => self.corners.extend(strip_triangle(number, [a, b, c])),
+                (Topology::TriangleFan, &[_, b, c]) => self.corners.extend([b, c, self.elements[0]]),
+                (_, &[_, a, b, _]) if drops_adjacent => self.corners.extend([a, b]),
+                (_, &[a, _, b, _, c, _]) if drops_adjacent => self.corners.extend([a, b, c]),
+                _ => self.corners.extend(it),
             }
         }
     }
@@ -160,5 +167,21 @@ impl Assembly {
             count += u32::from(place == count);
         }
         self.vertices.keep(count as usize);
+    }
+}
+
+/// Every other triangle of a strip is turned over, and keeps its first vertex.
+pub fn strip_triangle(number: u32, [a, b, c]: [u32; 3]) -> [u32; 3] {
+    if number.is_multiple_of(2) { [a, b, c] } else { [a, c, b] }
+}
+
+/// The elements of a triangle of a strip with adjacency: each corner, followed by the vertex beyond the next edge.
+fn adjacent_strip_triangle(number: u32, strip_len: u32) -> [u32; 6] {
+    let first = 2 * number;
+    let (behind, beside) = (first.checked_sub(2).unwrap_or(1), first + 3);
+    let ahead = first + if number + 1 == strip_len { 5 } else { 6 };
+    match number % 2 {
+        0 => [first, behind, first + 2, ahead, first + 4, beside],
+        _ => [first, beside, first + 4, ahead, first + 2, behind],
     }
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::IVec2;
 
-use crate::Rect;
 use crate::samples::PIXEL;
 use crate::stock::Stock;
 use crate::tile::{Grid, TILE_SIZE};
+use crate::{MAX_VIEWPORTS, Rect};
 
 /// One triangle in one tile.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -18,7 +18,26 @@ pub struct Entry {
     pub triangle: u32,
     /// The first and the last pixel of the tile that it may draw.
     pub bounds: [[u8; 2]; 2],
-    pub draw: u32,
+    pub route: Route,
+}
+
+/// A draw of the pass, and one of its viewports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Route(u32);
+
+impl Route {
+    pub fn new(draw: usize, viewport: usize) -> Self {
+        Self((draw * MAX_VIEWPORTS + viewport) as u32)
+    }
+
+    pub fn draw(self) -> usize {
+        self.0 as usize / MAX_VIEWPORTS
+    }
+
+    pub fn viewport(self) -> usize {
+        self.0 as usize % MAX_VIEWPORTS
+    }
 }
 
 /// The entries of one job in one tile.
@@ -31,6 +50,9 @@ pub struct Bin {
 #[derive(Default)]
 pub struct Binner {
     grid: Grid,
+    /// Where triangles go until further notice.
+    pub route: Route,
+    pub layer: u32,
     unsorted: Vec<(u32, Entry)>,
     /// For each tile. All zero between jobs.
     counts: Vec<u32>,
@@ -44,32 +66,33 @@ impl Binner {
     }
 
     #[inline(always)]
-    pub fn add(&mut self, triangle: u32, draw: u32, corners: [IVec2; 3], bounds: Rect) {
+    pub fn add(&mut self, triangle: u32, corners: [IVec2; 3], bounds: Rect) {
         let (first, last) = (IVec2::from(bounds.min), IVec2::from(bounds.max) - 1);
         if Grid::tile_of(first) == Grid::tile_of(last) {
-            self.push(triangle, draw, first, last);
+            self.push(triangle, first, last);
         } else {
-            self.add_large(triangle, draw, corners, first, last);
+            self.add_large(triangle, corners, first, last);
         }
     }
 
-    fn add_large(&mut self, triangle: u32, draw: u32, corners: [IVec2; 3], first: IVec2, last: IVec2) {
+    fn add_large(&mut self, triangle: u32, corners: [IVec2; 3], first: IVec2, last: IVec2) {
         let (first_tile, last_tile) = (Grid::tile_of(first), Grid::tile_of(last));
         for y in first_tile.y..=last_tile.y {
             for x in first_tile.x..=last_tile.x {
                 let origin = IVec2::new(x, y) * TILE_SIZE;
                 let (first, last) = (first.max(origin), last.min(origin + TILE_SIZE - 1));
                 if touches(corners, first * PIXEL, (last + 1) * PIXEL) {
-                    self.push(triangle, draw, first, last);
+                    self.push(triangle, first, last);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn push(&mut self, triangle: u32, draw: u32, first: IVec2, last: IVec2) {
+    fn push(&mut self, triangle: u32, first: IVec2, last: IVec2) {
         let bounds = [first, last].map(|pixel| (pixel & (TILE_SIZE - 1)).as_u8vec2().into());
-        self.unsorted.push((self.grid.number(Grid::tile_of(first)), Entry { triangle, bounds, draw }));
+        self.unsorted
+            .push((self.grid.number(self.layer, Grid::tile_of(first)), Entry { triangle, bounds, route: self.route }));
     }
 
     /// A counting sort that visits only the tiles in use.

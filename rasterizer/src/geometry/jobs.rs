@@ -1,8 +1,9 @@
 //! Cuts a pass's draws into jobs of about equal size, in order. The cuts do not depend on the number of threads.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::Draw;
+use crate::{Draw, Pipeline, Statistic};
 
 /// The size of a job, in primitives.
 const JOB_SIZE: u32 = 2048;
@@ -20,12 +21,15 @@ pub struct Piece {
     /// Where the strip starts, counting from the draw's first element.
     pub strip: u32,
     pub primitives: Range<u32>,
+    /// How many primitives the whole strip has.
+    pub strip_len: u32,
     /// The `PrimitiveId` of the strip's first primitive.
     pub first_id: u32,
 }
 
 pub struct Jobs<'a> {
     draws: &'a [Draw<'a>],
+    cancel: &'a AtomicU32,
     size: u32,
     number: u64,
     /// What is left of the current strip, which is never empty.
@@ -34,9 +38,9 @@ pub struct Jobs<'a> {
 }
 
 impl<'a> Jobs<'a> {
-    pub fn new(draws: &'a [Draw<'a>], tiles: usize) -> Self {
+    pub fn new(draws: &'a [Draw<'a>], tiles: usize, cancel: &'a AtomicU32) -> Self {
         let size = JOB_SIZE.min((MAX_ENTRIES / tiles.max(1)) as u32).max(1);
-        let mut jobs = Self { draws, size, number: 0, rest: None, strip_end: 0 };
+        let mut jobs = Self { draws, cancel, size, number: 0, rest: None, strip_end: 0 };
         jobs.rest = jobs.find_strip(0, 0, 0, 0);
         jobs
     }
@@ -48,17 +52,18 @@ impl<'a> Jobs<'a> {
     /// Whether there is surely too little work to wake another thread for.
     pub fn is_small(&self) -> bool {
         let elements = |draw: &Draw| u64::from(draw.count) * u64::from(draw.instance_count);
-        self.draws.len() <= 16 && self.draws.iter().all(|draw| elements(draw) <= 16)
+        self.draws.len() <= 16 && self.draws.iter().all(|draw| elements(draw) * u64::from(cost(draw.pipeline)) <= 256)
     }
 
     /// Replaces `pieces` by those of the next job, and gives its number.
     pub fn next(&mut self, pieces: &mut Vec<Piece>) -> Option<u64> {
         pieces.clear();
+        self.rest.take_if(|_| self.cancel.load(Ordering::Relaxed) != 0);
         let mut room = self.size;
         while room > 0
             && let Some(mut rest) = self.rest.take()
         {
-            let cost = if self.draws[rest.draw].pipeline.tessellation.is_some() { PATCH_COST } else { 1 };
+            let cost = cost(self.draws[rest.draw].pipeline);
             let overhead = if pieces.last().is_some_and(|last| last.draw == rest.draw) { 0 } else { DRAW_COST };
             let Range { start, end } = rest.primitives;
             let taken = (end - start).min(room.div_ceil(cost));
@@ -89,11 +94,26 @@ impl<'a> Jobs<'a> {
             } else {
                 self.strip_end = draw.strip_end(strip);
                 let count = draw.pipeline.state.window().count(self.strip_end - strip);
+                draw.tally(Statistic::InputVertices, || (self.strip_end - strip) as usize);
+                draw.tally(Statistic::InputPrimitives, || count as usize);
                 if count > 0 {
-                    return Some(Piece { draw: index, instance, strip, primitives: 0..count, first_id });
+                    return Some(Piece {
+                        draw: index,
+                        instance,
+                        strip,
+                        primitives: 0..count,
+                        strip_len: count,
+                        first_id,
+                    });
                 }
                 strip = self.strip_end.saturating_add(1);
             }
         }
     }
+}
+
+/// How many plain primitives one of this pipeline's counts for.
+fn cost(pipeline: &Pipeline) -> u32 {
+    let emitted = pipeline.geometry.as_ref().map_or(1, |it| it.modes.invocations * it.modes.max_vertices);
+    emitted.max(1) * if pipeline.tessellation.is_some() { PATCH_COST } else { 1 }
 }

@@ -5,11 +5,11 @@ use glam::{DVec3, IVec2, Vec2, Vec4};
 use softlane_shader::{BuiltIn, Slot};
 
 use super::Chunk;
-use super::bins::Binner;
+use super::bins::{Binner, Route};
 use super::clip::{Corners, clip};
 use crate::kernels::{Outside, Position, Projection};
 use crate::samples::{self, PIXEL, SUBPIXEL_BITS};
-use crate::{CullMode, DepthBias, Draw, FrontFace, MAX_DISTANCES, MAX_WIDTH, Pass, PolygonMode, Rect};
+use crate::{CullMode, DepthBias, Draw, FrontFace, MAX_DISTANCES, MAX_WIDTH, Pass, PolygonMode, Rect, Statistic};
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
@@ -60,11 +60,11 @@ impl Corner {
 
 /// Sets up the primitives of one draw.
 pub struct Setup<'a> {
+    pass: &'a Pass,
     draw: &'a Draw<'a>,
-    number: u32,
-    chunk: &'a mut Chunk,
+    pub chunk: &'a mut Chunk,
     binner: &'a mut Binner,
-    /// The pixels that may be drawn.
+    /// The pixels that may be drawn through the binner's route.
     scissor: Rect,
     sample_margin: i32,
     /// The boundaries that primitives are cut at, and those that can hide one whole.
@@ -81,26 +81,41 @@ pub struct Vertices<'a> {
 }
 
 impl<'a> Setup<'a> {
-    pub fn new(pass: &Pass, draw: &'a Draw, number: u32, chunk: &'a mut Chunk, binner: &'a mut Binner) -> Self {
+    pub fn new(pass: &'a Pass, draw: &'a Draw, number: usize, chunk: &'a mut Chunk, binner: &'a mut Binner) -> Self {
         let pipeline = draw.pipeline;
         let ends = if pipeline.state.depth_clamp { Outside::empty() } else { Outside::ENDS };
-        let mut scissor = pass.area.intersect(draw.dynamic.scissor);
-        let mut cutting = ends | Outside::GUARD | Outside::CLIP_DISTANCES;
         // Wide lines and points reach past the viewport; for filled triangles it is only another scissor.
-        if pipeline.corners() == 3 && pipeline.state.polygon_mode == PolygonMode::Fill {
-            scissor = scissor.intersect(draw.dynamic.viewport.pixels());
-        } else {
-            cutting |= Outside::SIDES;
-        }
+        let is_filled = pipeline.corners == 3 && pipeline.state.polygon_mode == PolygonMode::Fill;
+        let cutting = ends | Outside::CLIP_DISTANCES | Outside::GUARD | if is_filled { ends } else { Outside::SIDES };
         let hiding = ends | Outside::SIDES | Outside::CLIP_DISTANCES | Outside::CULL_DISTANCES;
-        Self { draw, number, chunk, binner, scissor, sample_margin: samples::margin(pass.samples), cutting, hiding }
+        let sample_margin = samples::margin(pass.samples);
+        binner.route = Route::new(number, 0);
+        let mut setup = Self { pass, draw, chunk, binner, scissor: Rect::default(), sample_margin, cutting, hiding };
+        setup.aim(0, 0);
+        setup
+    }
+
+    fn aim(&mut self, layer: u32, viewport: u32) {
+        // A cancelled kernel leaves stale positions.
+        let viewport = (viewport as usize).min(self.draw.regions.len() - 1);
+        let region = &self.draw.regions[viewport];
+        (self.binner.layer, self.binner.route) = (layer, Route::new(self.binner.route.draw(), viewport));
+        self.scissor =
+            if layer < self.pass.layers { self.pass.area.intersect(region.scissor) } else { Rect::default() };
+        if !self.cutting.contains(Outside::SIDES) {
+            self.scissor = self.scissor.intersect(region.viewport.pixels());
+        }
     }
 
     /// Adds primitives, each with its places in `vertices` and its id.
     pub fn add(&mut self, vertices: Vertices, corners: &[u32], ids: impl Iterator<Item = u32>) {
         let state = &self.draw.pipeline.state;
-        match (self.draw.pipeline.corners(), state.polygon_mode) {
-            _ if state.rasterizer_discard || self.scissor.is_empty() => {}
+        // Nothing here drops a primitive in a way that the counters must show.
+        for statistic in [Statistic::ClippingInvocations, Statistic::ClippingPrimitives] {
+            self.draw.tally(statistic, || corners.len() / self.draw.pipeline.corners);
+        }
+        match (self.draw.pipeline.corners, state.polygon_mode) {
+            _ if state.rasterizer_discard => {}
             (1, _) => self.each(vertices, corners, ids, |setup, corners, source, [position]| {
                 corners.iter().for_each(|&corner| setup.point(corner, position.point_size, source, true));
             }),
@@ -131,6 +146,9 @@ impl<'a> Setup<'a> {
             if positions.iter().fold(self.hiding, |all, it| all & it.outside) != Outside::empty() {
                 continue;
             }
+            if self.draw.pipeline.is_routed {
+                self.aim(positions[0].layer, positions[0].viewport);
+            }
             let repeated = [0, 1, 2].map(|corner| if corner < N { corner } else { 0 });
             let source = Source {
                 vertices: repeated.map(|corner| (vertices.first_word + places[corner] as usize * words) as u32 * 4),
@@ -154,7 +172,12 @@ impl<'a> Setup<'a> {
         let words = (0..MAX_DISTANCES).filter_map(|index| varyings.word(Slot::BuiltIn(BuiltIn::ClipDistance, index)));
         let distance = |vertex: u32, word| f32::from_bits(self.chunk.varyings[vertex as usize / 4 + word]).into();
         let distances = words.map(|word| DVec3::from(source.vertices.map(|vertex| distance(vertex, word))));
-        clip(positions, self.cutting, distances, &Projection::new(&self.draw.dynamic.viewport))
+        clip(
+            positions,
+            self.cutting,
+            distances,
+            &Projection::new(&self.draw.regions[self.binner.route.viewport()].viewport),
+        )
     }
 
     /// Marks the source with its facing, unless the polygon is culled. `area` is positive if that is clockwise.
@@ -234,7 +257,7 @@ impl<'a> Setup<'a> {
             [a, std::hint::select_unpredictable(area > 0, b, c), std::hint::select_unpredictable(area > 0, c, b)];
         let offset = (self.chunk.triangles.len() * size_of::<Triangle>()) as u32;
         self.chunk.triangles.push(Triangle { planes, source, corners: corners.map(Into::into) });
-        self.binner.add(offset, self.number, corners, bounds);
+        self.binner.add(offset, corners, bounds);
     }
 
     fn bias(&self, bias: DepthBias, corners: [Corner; 3], planes: [Vec4; 3]) -> f32 {

@@ -8,7 +8,7 @@ use softlane_ir::{Address, Builder, Function, Type, Value};
 use super::depth_stencil::Tests;
 use super::interpolate::{Quantity, TriangleRecord};
 use super::pixels::Pixels;
-use super::{Param, load_array};
+use super::{Param, TileJob, load_array};
 use crate::geometry::{Entry, Triangle};
 use crate::samples::{self, PIXEL, SUBPIXEL_BITS};
 use crate::tile::{BLOCK_PIXELS, BLOCK_SIZE, TILE_SIZE, pixel_in_block};
@@ -19,24 +19,21 @@ pub struct CoverageState {
     samples: u32,
     sample_mask: u32,
     tests: DepthStencil,
-    depth_clamp: bool,
 }
 
 impl CoverageState {
     pub fn new(state: &PipelineState, tests: DepthStencil) -> Self {
         let (samples, sample_mask) = (state.multisample.samples, state.multisample.mask);
-        Self { samples, sample_mask: sample_mask & ((1 << samples) - 1), tests, depth_clamp: state.depth_clamp }
+        Self { samples, sample_mask: sample_mask & ((1 << samples) - 1), tests }
     }
 }
 
 #[derive(Debug)]
 #[repr(C)]
 pub struct CoverageJob {
+    pub tile: TileJob,
     pub entries: u64,
-    pub triangles: u64,
     pub blocks: u64,
-    /// The tile's first pixel.
-    pub origin: [i32; 2],
     /// At least one.
     pub entry_count: u32,
     /// No further entry is begun once there are this many blocks.
@@ -55,7 +52,7 @@ pub struct Block {
     /// The block's number in the tile.
     pub index: u32,
     /// Sixteen bits for each sample.
-    pub mask: u64,
+    pub mask: [u64; 2],
 }
 
 pub fn coverage(state: CoverageState) -> Function {
@@ -79,8 +76,8 @@ pub fn coverage(state: CoverageState) -> Function {
                     let blocks = Address::new(Param::Job.field(b, Type::I64, offset_of!(CoverageJob, blocks)));
                     let block = blocks.offset(b.mul(b.get(block_count), size_of::<Block>() as i32));
                     b.store_words(block, &[triangle, index]);
-                    b.store(block.plus(offset_of!(Block, mask) as i32), mask);
-                    b.set(block_count, b.add(b.get(block_count), b.select(b.ne(mask, 0), 1, 0)));
+                    (0..2).for_each(|i| b.store(block.plus((offset_of!(Block, mask) + i * 8) as i32), mask[i]));
+                    b.set(block_count, b.add(b.get(block_count), b.select(b.ne(b.or(mask[0], mask[1]), 0), 1, 0)));
                 });
             });
         });
@@ -114,8 +111,8 @@ struct Edge {
 
 impl Sampler {
     fn new(b: &Builder, state: CoverageState, triangle: Value, bounds: Value) -> Self {
-        let record = TriangleRecord(Param::Job.array(b, offset_of!(CoverageJob, triangles)).offset(triangle));
-        let origin: [Value; 2] = Param::Job.fields(b, Type::I32, offset_of!(CoverageJob, origin));
+        let record = TriangleRecord(Param::Job.array(b, offset_of!(TileJob, triangles)).offset(triangle));
+        let origin: [Value; 2] = Param::Job.fields(b, Type::I32, offset_of!(TileJob, origin));
         let corners = [0, 1, 2].map(|corner| {
             let window: [Value; 2] = record.words(b, Type::I32, offset_of!(Triangle, corners) + corner * 8);
             [0, 1].map(|axis| b.sub(window[axis], b.shl(origin[axis], SUBPIXEL_BITS)))
@@ -141,18 +138,20 @@ impl Sampler {
     }
 
     /// Runs the early tests, and gives the [`Block::mask`] of the samples that pass.
-    fn passing(&self, b: &Builder, block: [Value; 2], index: Value, covered: &[(u32, Value)]) -> Value {
-        let CoverageState { samples, tests, depth_clamp, .. } = self.state;
+    fn passing(&self, b: &Builder, block: [Value; 2], index: Value, covered: &[(u32, Value)]) -> [Value; 2] {
+        let CoverageState { samples, tests, .. } = self.state;
         let pixels = Pixels::Block(b.mul(index, BLOCK_PIXELS as i32 * 4));
-        let tests = Tests { state: tests, depth_clamp, samples, pixels, is_front: self.record.is_front(b) };
-        covered.iter().fold(b.value(0_u64), |mask, &(sample, covered)| {
+        let tests = Tests { state: tests, samples, pixels, is_front: self.record.is_front(b) };
+        covered.iter().fold([b.value(0_u64); 2], |mut mask, &(sample, covered)| {
             let location = samples::location(b, samples, b.value(sample));
             let offset = [0, 1].map(|axis| {
                 let of_block = b.to_float(b.sub(b.mul(block[axis], PIXEL), self.corner[axis]));
                 b.add(of_block, b.to_float(b.add(b.mul(in_block(b, axis), PIXEL), location[axis])))
             });
             let passed = tests.run(b, b.value(sample), self.record.quantity(b, Quantity::Depth, offset), covered);
-            b.or(mask, b.shl(b.ballot(passed), sample * BLOCK_PIXELS as u32))
+            let (word, shift) = (sample as usize / 4, sample % 4 * BLOCK_PIXELS as u32);
+            mask[word] = b.or(mask[word], b.shl(b.ballot(passed), shift));
+            mask
         })
     }
 }

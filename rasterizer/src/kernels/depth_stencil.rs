@@ -5,14 +5,14 @@ use std::mem::offset_of;
 use softlane_ir::{Builder, Type, Value};
 use softlane_texel::{Format, decode, encode};
 
-use super::Param;
 use super::pixels::Pixels;
+use super::{Param, TileJob};
 use crate::tile::{Attachments, Planes};
 use crate::{DepthStencil, Dynamic, StencilOp, StencilTest, StencilValues};
 
 pub struct Tests {
     pub state: DepthStencil,
-    pub depth_clamp: bool,
+
     pub samples: u32,
     pub pixels: Pixels,
     pub is_front: Value,
@@ -31,7 +31,8 @@ impl Tests {
             let stored = decode(b, format, &old)[0];
             alive = b.and(alive, b.and(b.ge(stored, low), b.le(stored, high)));
         }
-        let depth = self.clamp(b, depth);
+        let [nearest, farthest] = Param::Job.fields(b, Type::F32, offset_of!(TileJob, depth_range));
+        let depth = b.clamp(depth, nearest, farthest);
         let new = if format.is_float() { b.bitcast(depth, Type::I32) } else { encode(b, format, [depth; 4])[0] };
         let is_nearer = self.state.depth_test.map_or(b.value(true), |compare| {
             compare.emit(b, comparable(b, format, new), comparable(b, format, old[0]))
@@ -41,14 +42,6 @@ impl Tests {
             self.pixels.replace(b, planes, sample, passed, &old, &[new]);
         }
         passed
-    }
-
-    fn clamp(&self, b: &Builder, depth: Value) -> Value {
-        if !self.depth_clamp {
-            return b.clamp(depth, 0.0, 1.0);
-        }
-        let [near, far] = Param::Dynamic.fields(b, Type::F32, offset_of!(Dynamic, viewport.min_depth));
-        b.clamp(depth, b.min(near, far), b.max(near, far))
     }
 
     /// The lanes of `alive` that pass both the stencil test and the depth test.

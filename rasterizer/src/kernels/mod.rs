@@ -7,6 +7,7 @@ mod blend;
 mod coverage;
 mod depth_stencil;
 mod fragment;
+mod geometry;
 mod interpolate;
 mod pixels;
 mod position;
@@ -18,10 +19,22 @@ use softlane_ir::{Address, Builder, Type, Value};
 
 pub use coverage::{Block, CoverageJob, CoverageState, coverage};
 pub use fragment::{FragmentJob, Quad, fragment};
+pub use geometry::{STARTS_STRIP, geometry};
 pub use position::{GUARD_BAND, Outside, Position, Projection};
 pub use resolve::resolve;
 pub use tessellation::{PatchLayout, control, evaluation};
 pub use vertex::{VertexJob, VertexSink, vertex};
+
+/// The start of the job of a kernel that draws in a tile.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct TileJob {
+    pub triangles: u64,
+    /// The tile's first pixel.
+    pub origin: [i32; 2],
+    /// What depth is clamped to.
+    pub depth_range: [f32; 2],
+}
 
 /// A parameter of a kernel.
 #[derive(Clone, Copy)]

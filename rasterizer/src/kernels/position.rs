@@ -7,7 +7,7 @@ use glam::Vec3;
 use softlane_ir::{Address, Builder, Type, Value};
 use softlane_shader::{BuiltIn, Outputs, Slot};
 
-use super::{Param, VertexJob};
+use super::{Param, VertexJob, load_array};
 use crate::samples::PIXEL;
 use crate::{MAX_DISTANCES, Viewport};
 
@@ -25,6 +25,8 @@ pub struct Position {
     pub clip: [f32; 4],
     pub outside: Outside,
     pub point_size: f32,
+    pub layer: u32,
+    pub viewport: u32,
 }
 
 /// The boundaries that a vertex lies beyond.
@@ -68,8 +70,15 @@ impl Projection {
 pub fn store(b: &Builder, address: Address, outputs: &Outputs) {
     let output = |built_in, index| outputs.get(Slot::BuiltIn(built_in, index)).map(|bits| b.bitcast(bits, Type::F32));
     let clip @ [x, y, z, w] = [0, 1, 2, 3].map(|axis| output(BuiltIn::Position, axis).unwrap_or(b.value(0.0)));
-    let scale: [Value; 3] = Param::Job.fields(b, Type::F32, offset_of!(VertexJob, projection.scale));
-    let offset: [Value; 3] = Param::Job.fields(b, Type::F32, offset_of!(VertexJob, projection.offset));
+    let layer = outputs.get(Slot::BuiltIn(BuiltIn::Layer, 0)).unwrap_or(b.value(0));
+    let last_viewport = || VertexJob::word(b, offset_of!(VertexJob, last_viewport));
+    let viewport = outputs
+        .get(Slot::BuiltIn(BuiltIn::ViewportIndex, 0))
+        .map_or(b.value(0), |it| b.min_unsigned(it, last_viewport()));
+    let projection = Param::Job.array(b, offset_of!(VertexJob, projections));
+    let projection = projection.offset(b.mul(viewport, size_of::<Projection>() as i32));
+    let [scale, offset]: [[Value; 3]; 2] = [offset_of!(Projection, scale), offset_of!(Projection, offset)]
+        .map(|field| load_array(b, Type::F32, projection.plus(field as i32)));
 
     let inverse_w = b.div(1.0, w);
     let window = [0, 1].map(|axis| b.fma(b.mul(clip[axis], inverse_w), scale[axis], offset[axis]));
@@ -94,5 +103,5 @@ pub fn store(b: &Builder, address: Address, outputs: &Outputs) {
     b.store_words(address, &[b.round_to_int(guarded[0]), b.round_to_int(guarded[1]), depth, inverse_w]);
     b.store_words(address.plus(offset_of!(Position, clip) as i32), &clip);
     let point_size = output(BuiltIn::PointSize, 0).unwrap_or(b.value(1.0));
-    b.store_words(address.plus(offset_of!(Position, outside) as i32), &[outside, point_size]);
+    b.store_words(address.plus(offset_of!(Position, outside) as i32), &[outside, point_size, layer, viewport]);
 }

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use softlane_ir::{Address, Builder, Function, Type, Value};
 use softlane_shader::{Bindings, BuiltIn, Domain, Shader, Slot, StageIo};
 
-use super::vertex::shade_vertices;
+use super::vertex::{PrimitiveInputs, shade_vertices};
 use super::{Param, VertexJob, VertexSink};
 use crate::Error;
 use crate::pipeline::Record;
@@ -22,14 +22,13 @@ pub struct PatchLayout {
 
 impl PatchLayout {
     pub fn new(vertex: &Shader, control: &Shader, input_vertices: u32, output_vertices: u32) -> Self {
-        let is_read = |slot: &Slot| control.inputs().iter().any(|input| input.slot == *slot);
         let outputs = |per_vertex| {
             control.outputs().iter().filter(move |output| output.per_vertex == per_vertex).map(|output| output.slot)
         };
         let outer = (0..4).map(|index| Slot::BuiltIn(BuiltIn::TessLevelOuter, index));
         let inner = (0..2).map(|index| Slot::BuiltIn(BuiltIn::TessLevelInner, index));
         Self {
-            input: vertex.outputs().iter().map(|output| output.slot).filter(is_read).collect(),
+            input: Record::between(vertex, control),
             input_vertices,
             output_vertices,
             patch: outputs(false).chain(outer).chain(inner).collect(),
@@ -66,7 +65,8 @@ pub fn control(b: Builder, layout: &PatchLayout, shader: &Shader, bindings: &dyn
         let patch = b.add(first, b.table(Type::I32, |lane| (lane / size).into()));
         let is_used = b.and(b.lt(patch, count), b.lt(b.lane(), patches_per_batch * size));
         let invocation = b.table(Type::I32, |lane| (lane % size).into());
-        let io = ControlIo { layout, patch: b.min(patch, b.sub(count, 1)), invocation };
+        let (record, vertices, primitive) = (&layout.input, layout.input_vertices, b.min(patch, b.sub(count, 1)));
+        let io = ControlIo { layout, inputs: PrimitiveInputs { record, vertices, primitive, invocation } };
         b.if_then(is_used, || result = shader.emit(&b, bindings, &io).map(drop));
     });
     result?;
@@ -75,13 +75,13 @@ pub fn control(b: Builder, layout: &PatchLayout, shader: &Shader, bindings: &dyn
 
 struct ControlIo<'a> {
     layout: &'a PatchLayout,
-    patch: Value,
-    invocation: Value,
+    inputs: PrimitiveInputs<'a>,
 }
 
 impl ControlIo<'_> {
     fn output(&self, b: &Builder, slot: Slot, vertex: Option<Value>) -> Option<Address> {
-        let offset = b.add(b.mul(self.patch, self.layout.words() as i32 * 4), self.layout.offset(b, slot, vertex)?);
+        let offset =
+            b.add(b.mul(self.inputs.primitive, self.layout.words() as i32 * 4), self.layout.offset(b, slot, vertex)?);
         let patches = Param::Job.field(b, Type::I64, offset_of!(VertexJob, records));
         Some(Address::new(patches).offset(offset).all_lanes_valid())
     }
@@ -89,19 +89,7 @@ impl ControlIo<'_> {
 
 impl StageIo for ControlIo<'_> {
     fn input(&self, b: &Builder, slot: Slot, vertex: Option<Value>) -> Value {
-        let PatchLayout { input, input_vertices, .. } = self.layout;
-        match (slot, vertex) {
-            (_, Some(vertex)) => {
-                let corner = b.add(b.mul(self.patch, *input_vertices), b.min_unsigned(vertex, input_vertices - 1));
-                let record = b.mul(VertexJob::input(b, 0, Type::I32, corner), input.bytes());
-                input.load(b, Type::I32, Param::Job.array(b, offset_of!(VertexJob, source)).offset(record), slot)
-            }
-            (Slot::BuiltIn(BuiltIn::InvocationId, _), _) => self.invocation,
-            (Slot::BuiltIn(BuiltIn::PatchVertices, _), _) => b.value(*input_vertices),
-            (Slot::BuiltIn(BuiltIn::PrimitiveId, _), _) => VertexJob::input(b, 1, Type::I32, self.patch),
-            (Slot::BuiltIn(BuiltIn::ViewIndex, _), _) => VertexJob::word(b, offset_of!(VertexJob, view)),
-            _ => b.value(0),
-        }
+        self.inputs.get(b, slot, vertex)
     }
 
     fn load_output(&self, b: &Builder, slot: Slot, vertex: Option<Value>) -> Value {
@@ -122,9 +110,9 @@ pub fn evaluation(
     domain: Domain,
     shader: &Shader,
     bindings: &dyn Bindings,
-    varyings: &Record,
+    sink: VertexSink,
 ) -> Result<Function, Error> {
-    shade_vertices(b, shader, bindings, VertexSink::Rasterizer(varyings), |b, index| {
+    shade_vertices(b, shader, bindings, sink, |b, index| {
         let [u, v] = [0, 1].map(|array| VertexJob::input(b, array, Type::F32, index));
         let w = if domain == Domain::Triangles { b.sub(b.sub(1.0, u), v) } else { b.value(0.0) };
         EvaluationInputs { layout, coordinate: [u, v, w] }

@@ -3,36 +3,44 @@
 use std::mem::offset_of;
 
 use softlane_ir::{Address, Builder, Function, Type, Value};
-use softlane_shader::{Bindings, BuiltIn, Effects, Shader, Slot, StageIo};
+use softlane_shader::{Bindings, BuiltIn, Effects, Outputs, Shader, Slot, StageIo};
 
-use super::{Param, Position, Projection, position};
+use super::{Param, Position, position};
 use crate::pipeline::Record;
 use crate::{Error, PipelineState, VertexAttribute, VertexBuffer};
 
-/// The job of a vertex, control or evaluation kernel. Arrays have room for a whole last batch.
+/// The job of a kernel before the rasterizer. Arrays have room for a whole last batch.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct VertexJob {
-    /// The number of vertices, patches or domain points.
+    /// The number of vertices, patches, domain points or primitives.
     pub count: u32,
     pub base_vertex: u32,
     pub base_instance: u32,
     pub draw_index: u32,
     pub view: u32,
+    pub last_viewport: u32,
     /// The `PrimitiveId` of the patch being evaluated.
     pub patch_id: u32,
-    /// Two arrays of words: vertex and instance indices; the vertices of patches and their ids; or `u` and `v`.
+    /// Two arrays of words: vertex and instance indices; the vertices of primitives and their ids; or `u` and `v`.
     pub inputs: [u64; 2],
     /// What the inputs refer to: the [`VertexBuffer`]s, the vertices' records, or the patch.
     pub source: u64,
     pub positions: u64,
     pub records: u64,
-    pub projection: Projection,
+    /// For a geometry shader: one word for each place in `positions`, zero until it is used.
+    pub marks: u64,
+    /// A [`super::Projection`] for each viewport.
+    pub projections: u64,
 }
 
 impl VertexJob {
     pub(super) fn input(b: &Builder, array: usize, ty: Type, index: Value) -> Value {
         b.load(ty, Param::Job.array(b, offset_of!(Self, inputs) + array * 8).offset(b.shl(index, 2)))
+    }
+
+    pub(super) fn output(b: &Builder, array: usize, index: Value, size: i32) -> Address {
+        Address::new(Param::Job.field(b, Type::I64, array)).offset(b.mul(index, size))
     }
 
     pub(super) fn word(b: &Builder, offset: usize) -> Value {
@@ -43,8 +51,45 @@ impl VertexJob {
 /// What comes after a stage.
 #[derive(Clone, Copy)]
 pub enum VertexSink<'a> {
-    Control(&'a Record),
+    Shader(&'a Record),
     Rasterizer(&'a Record),
+}
+
+impl VertexSink<'_> {
+    pub(super) fn store(self, b: &Builder, index: Value, outputs: &Outputs) {
+        let (Self::Shader(record) | Self::Rasterizer(record)) = self;
+        record.store(b, VertexJob::output(b, offset_of!(VertexJob, records), index, record.bytes()), outputs);
+        if let Self::Rasterizer(_) = self {
+            let size = size_of::<Position>() as i32;
+            position::store(b, VertexJob::output(b, offset_of!(VertexJob, positions), index, size), outputs);
+        }
+    }
+}
+
+/// What a control or a geometry shader reads, in each lane.
+pub(super) struct PrimitiveInputs<'a> {
+    pub record: &'a Record,
+    pub vertices: u32,
+    /// Within the job, also in idle lanes.
+    pub primitive: Value,
+    pub invocation: Value,
+}
+
+impl PrimitiveInputs<'_> {
+    pub fn get(&self, b: &Builder, slot: Slot, vertex: Option<Value>) -> Value {
+        match (slot, vertex) {
+            (_, Some(vertex)) => {
+                let corner = b.add(b.mul(self.primitive, self.vertices), b.min_unsigned(vertex, self.vertices - 1));
+                let offset = b.mul(VertexJob::input(b, 0, Type::I32, corner), self.record.bytes());
+                self.record.load(b, Type::I32, Param::Job.array(b, offset_of!(VertexJob, source)).offset(offset), slot)
+            }
+            (Slot::BuiltIn(BuiltIn::InvocationId, _), _) => self.invocation,
+            (Slot::BuiltIn(BuiltIn::PatchVertices, _), _) => b.value(self.vertices),
+            (Slot::BuiltIn(BuiltIn::PrimitiveId, _), _) => VertexJob::input(b, 1, Type::I32, self.primitive),
+            (Slot::BuiltIn(BuiltIn::ViewIndex, _), _) => VertexJob::word(b, offset_of!(VertexJob, view)),
+            _ => b.value(0),
+        }
+    }
 }
 
 pub fn vertex(
@@ -79,16 +124,7 @@ pub(super) fn shade_vertices<Io: StageIo>(
         b.if_then(if notices_repeats { b.lt(index, count) } else { b.value(true) }, || {
             outputs = Some(shader.emit(&b, bindings, &inputs));
         });
-        result = outputs.expect("the condition is not false").map(|outputs| {
-            let element = |array, size: i32| {
-                Address::new(Param::Job.field(&b, Type::I64, array)).offset(b.mul(index, size)).all_lanes_valid()
-            };
-            let (VertexSink::Control(record) | VertexSink::Rasterizer(record)) = sink;
-            record.store(&b, element(offset_of!(VertexJob, records), record.bytes()), &outputs);
-            if let VertexSink::Rasterizer(_) = sink {
-                position::store(&b, element(offset_of!(VertexJob, positions), size_of::<Position>() as i32), &outputs);
-            }
-        });
+        result = outputs.expect("the condition is not false").map(|outputs| sink.store(&b, index, &outputs));
     });
     result?;
     Ok(b.finish())

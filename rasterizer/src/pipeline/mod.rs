@@ -1,31 +1,43 @@
 //! Links the stages of a graphics pipeline and compiles its kernels.
 
+mod check;
 mod plan;
 mod record;
 
 use std::sync::Arc;
 
-use softlane_ir::{Builder, Function};
+use softlane_ir::Builder;
 use softlane_jit::{Jit, Kernel};
-use softlane_shader::{Bindings, BuiltIn, Effects, SUBGROUP_SIZE, Shader, Slot, Spacing, Stage, Varying, Winding};
+use softlane_shader::{Bindings, BuiltIn, Effects, GeometryModes, SUBGROUP_SIZE, Shader, Slot, Spacing, Winding};
 
+use check::check;
 pub use plan::Plan;
 pub use record::Record;
 
 use crate::kernels::{self, CoverageState, PatchLayout, VertexSink};
-use crate::{Error, PipelineState, Topology, samples, tessellator};
+use crate::{Error, PipelineState, tessellator};
 
 /// The most vertices in a patch, before or after the control shader.
 pub const MAX_PATCH_SIZE: u32 = 32;
 /// The most clip distances, and the most cull distances.
 pub const MAX_DISTANCES: u32 = 8;
+pub const MAX_GEOMETRY_INVOCATIONS: u32 = 32;
+/// The most that one invocation of a geometry shader may emit.
+pub const MAX_GEOMETRY_VERTICES: u32 = 1024;
 
 #[derive(Clone, Copy)]
 pub struct Stages<'a> {
     pub vertex: &'a Shader,
     /// Control, then evaluation.
     pub tessellation: Option<[&'a Shader; 2]>,
+    pub geometry: Option<&'a Shader>,
     pub fragment: Option<&'a Shader>,
+}
+
+impl<'a> Stages<'a> {
+    fn before_rasterizer(self) -> impl Iterator<Item = &'a Shader> {
+        [self.vertex].into_iter().chain(self.tessellation.into_iter().flatten()).chain(self.geometry)
+    }
 }
 
 /// The compiled kernels of a graphics pipeline.
@@ -33,6 +45,11 @@ pub struct Pipeline {
     pub(crate) state: PipelineState,
     pub(crate) vertex: Kernel,
     pub(crate) tessellation: Option<Tessellation>,
+    pub(crate) geometry: Option<Geometry>,
+    /// The vertices in a primitive that reaches the rasterizer.
+    pub(crate) corners: usize,
+    /// Whether primitives choose their layer or their viewport.
+    pub(crate) is_routed: bool,
     /// What each vertex keeps for the clipper and the fragment shader.
     pub(crate) varyings: Record,
     pub(crate) plan: Plan,
@@ -45,6 +62,12 @@ pub(crate) struct Tessellation {
     pub layout: PatchLayout,
     pub control: Kernel,
     pub evaluation: Kernel,
+}
+
+pub(crate) struct Geometry {
+    pub modes: GeometryModes,
+    pub input: Record,
+    pub kernel: Kernel,
 }
 
 pub(crate) struct Fragment {
@@ -62,54 +85,83 @@ impl Pipeline {
     ) -> Result<Self, Error> {
         check(state, stages)?;
         let fragment = stages.fragment.filter(|_| !state.rasterizer_discard);
-        let last = stages.tessellation.map_or(stages.vertex, |[_, evaluation]| evaluation);
-        let is_kept = |slot: &Slot| {
-            matches!(slot, Slot::BuiltIn(BuiltIn::ClipDistance, _))
-                || fragment.is_some_and(|shader| shader.inputs().iter().any(|input| input.slot == *slot))
-        };
-        let varyings: Record = last.outputs().iter().map(|output| output.slot).filter(is_kept).collect();
+        let last = stages.before_rasterizer().last().unwrap_or(stages.vertex);
+        let outputs = || last.outputs().iter().map(|output| output.slot);
+        let distances = outputs().filter(|slot| matches!(slot, Slot::BuiltIn(BuiltIn::ClipDistance, _)));
+        let read = fragment.map(|shader| Record::between(last, shader)).unwrap_or_default();
+        let varyings: Record = read.slots().chain(distances).collect();
         let plan = Plan::new(state, fragment);
 
-        let lanes = |shader: &Shader| match shader.effects().contains(Effects::SUBGROUPS) {
-            true => SUBGROUP_SIZE,
-            false => jit.preferred_lanes(),
-        };
-        let compile = |function: Result<Function, Error>| Ok::<_, Error>(jit.compile(function?)?);
-        let compile_geometry = || {
-            let rasterized = VertexSink::Rasterizer(&varyings);
-            let vertex = |sink| {
-                // Many draws have only a few vertices.
-                let b = Builder::new("vertex", SUBGROUP_SIZE);
-                compile(kernels::vertex(b, state, stages.vertex, bindings, sink))
-            };
-            let Some([control, evaluation]) = stages.tessellation else { return Ok((vertex(rasterized)?, None)) };
-            let (mode, layout) = link_patches(state, stages.vertex, control, evaluation)?;
-            let b = Builder::new("control", SUBGROUP_SIZE.max(layout.output_vertices.next_power_of_two()));
-            let control = compile(kernels::control(b, &layout, control, bindings))?;
-            let b = Builder::new("evaluation", SUBGROUP_SIZE);
-            let evaluation = compile(kernels::evaluation(b, &layout, mode.domain, evaluation, bindings, &varyings))?;
-            let vertex = vertex(VertexSink::Control(&layout.input))?;
-            Ok::<_, Error>((vertex, Some(Tessellation { mode, layout, control, evaluation })))
-        };
-        let compile_fragment = |shader| {
-            let b = Builder::new("fragment", lanes(shader));
-            let kernel = compile(kernels::fragment(b, state, &plan, shader, bindings, &varyings))?;
-            Ok::<_, Error>(Fragment { kernel, quads_per_batch: lanes(shader) as usize / 4 })
-        };
-        let (fragment, (geometry, coverage)) = rayon::join(
-            || fragment.filter(|_| plan.shades).map(compile_fragment).transpose(),
-            || (compile_geometry(), coverage(CoverageState::new(state, plan.early))),
+        let compiler = Compiler { jit, state, stages, bindings, varyings: &varyings };
+        let (fragment, (vertex_stages, coverage)) = rayon::join(
+            || fragment.filter(|_| plan.shades).map(|shader| compiler.fragment(shader, &plan)).transpose(),
+            || (compiler.vertex_stages(), coverage(CoverageState::new(state, plan.early))),
         );
-        let (vertex, tessellation) = geometry?;
+        let (vertex, tessellation, geometry) = vertex_stages?;
+        let patch_corners = tessellation.as_ref().map(|it| it.mode.vertices_per_primitive());
+        if let Some(Geometry { modes, .. }) = &geometry {
+            let given = patch_corners.unwrap_or(state.window().span as usize);
+            if given != modes.input_vertices as usize {
+                let wanted = modes.input_vertices;
+                return Err(Error::Unsupported(format!("a geometry shader for {wanted} vertices is given {given}")));
+            }
+        }
+        let emitted_corners = geometry.as_ref().map(|it| it.modes.output_corners as usize);
         Ok(Self {
             state: state.clone(),
+            corners: emitted_corners.or(patch_corners).unwrap_or(state.window().corners),
+            is_routed: outputs().any(|slot| matches!(slot, Slot::BuiltIn(BuiltIn::Layer | BuiltIn::ViewportIndex, _))),
             vertex,
             tessellation,
+            geometry,
             varyings,
             plan,
             coverage: coverage?,
             fragment: fragment?,
         })
+    }
+}
+
+struct Compiler<'a> {
+    jit: &'a Jit,
+    state: &'a PipelineState,
+    stages: &'a Stages<'a>,
+    bindings: &'a dyn Bindings,
+    varyings: &'a Record,
+}
+
+impl Compiler<'_> {
+    fn fragment(&self, shader: &Shader, plan: &Plan) -> Result<Fragment, Error> {
+        let lanes =
+            if shader.effects().contains(Effects::SUBGROUPS) { SUBGROUP_SIZE } else { self.jit.preferred_lanes() };
+        let b = Builder::new("fragment", lanes);
+        let kernel = self.jit.compile(kernels::fragment(b, self.state, plan, shader, self.bindings, self.varyings)?)?;
+        Ok(Fragment { kernel, quads_per_batch: lanes as usize / 4 })
+    }
+
+    /// These keep to one subgroup of lanes, since many draws and patches have only a few vertices.
+    fn vertex_stages(&self) -> Result<(Kernel, Option<Tessellation>, Option<Geometry>), Error> {
+        let Self { jit, state, stages, bindings, varyings } = *self;
+        let builder = |name| Builder::new(name, SUBGROUP_SIZE);
+        let geometry = stages.geometry.map(|shader| {
+            let input = Record::between(stages.tessellation.map_or(stages.vertex, |[_, last]| last), shader);
+            let kernel = jit.compile(kernels::geometry(builder("geometry"), &input, shader, bindings, varyings)?)?;
+            Ok::<_, Error>(Geometry { modes: shader.modes().geometry, input, kernel })
+        });
+        let geometry = geometry.transpose()?;
+        let sink = geometry.as_ref().map_or(VertexSink::Rasterizer(varyings), |it| VertexSink::Shader(&it.input));
+        let tessellation = stages.tessellation.map(|[control, evaluation]| {
+            let (mode, layout) = link_patches(state, stages.vertex, control, evaluation)?;
+            let b = Builder::new("control", SUBGROUP_SIZE.max(layout.output_vertices.next_power_of_two()));
+            let control = jit.compile(kernels::control(b, &layout, control, bindings)?)?;
+            let b = builder("evaluation");
+            let evaluation = jit.compile(kernels::evaluation(b, &layout, mode.domain, evaluation, bindings, sink)?)?;
+            Ok::<_, Error>(Tessellation { mode, layout, control, evaluation })
+        });
+        let tessellation = tessellation.transpose()?;
+        let sink = tessellation.as_ref().map_or(sink, |it| VertexSink::Shader(&it.layout.input));
+        let vertex = jit.compile(kernels::vertex(builder("vertex"), state, stages.vertex, bindings, sink)?)?;
+        Ok((vertex, tessellation, geometry))
     }
 }
 
@@ -135,41 +187,4 @@ fn link_patches(
         lower_left_origin: state.lower_left_domain,
     };
     Ok((mode, PatchLayout::new(vertex, control, state.patch_size, output_vertices)))
-}
-
-/// Refuses what the kernels have no code for.
-fn check(state: &PipelineState, stages: &Stages) -> Result<(), Error> {
-    if !samples::is_supported(state.multisample.samples) {
-        return Err(Error::Unsupported(format!("{} samples", state.multisample.samples)));
-    }
-    if (state.topology == Topology::PatchList) != stages.tessellation.is_some() {
-        return Err(Error::Unsupported("patches and tessellation shaders need each other".into()));
-    }
-    for shader in [stages.vertex].into_iter().chain(stages.tessellation.into_iter().flatten()).chain(stages.fragment) {
-        for Varying { slot, .. } in shader.inputs().iter().chain(shader.outputs()) {
-            if let &Slot::BuiltIn(built_in, index) = slot
-                && !is_provided(shader.stage(), built_in, index)
-            {
-                return Err(Error::Unsupported(format!("{built_in:?}[{index}] in the {:?} stage", shader.stage())));
-            }
-        }
-    }
-    Ok(())
-}
-
-fn is_provided(stage: Stage, built_in: BuiltIn, index: u32) -> bool {
-    use BuiltIn::*;
-    match built_in {
-        ClipDistance | CullDistance => index < MAX_DISTANCES,
-        ViewIndex | DeviceIndex => true,
-        Position | PointSize => stage != Stage::Fragment,
-        PrimitiveId => stage != Stage::Vertex,
-        VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => stage == Stage::Vertex,
-        InvocationId => stage == Stage::TessellationControl,
-        TessCoord => stage == Stage::TessellationEvaluation,
-        PatchVertices | TessLevelOuter | TessLevelInner => !matches!(stage, Stage::Vertex | Stage::Fragment),
-        FragCoord | FrontFacing | PointCoord | SampleId | SamplePosition | SampleMask | FragDepth | Layer
-        | ViewportIndex => stage == Stage::Fragment,
-        _ => false,
-    }
 }

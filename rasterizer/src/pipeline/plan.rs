@@ -14,6 +14,8 @@ pub struct Plan {
     pub late: Option<DepthStencil>,
     /// Whether there is a fragment kernel at all.
     pub shades: bool,
+    /// The shader runs for each of a pixel's several samples.
+    pub is_per_sample: bool,
     /// Only the fragment kernel knows which samples an occlusion query counts.
     pub counts_late: bool,
     /// A sample that a later draw overwrites need not be shaded.
@@ -69,6 +71,8 @@ impl Plan {
             early,
             late: is_late.then_some(tests),
             shades: !colors.is_empty() || has_side_effects || counts_late,
+            is_per_sample: state.multisample.samples > 1
+                && (state.multisample.sample_shading || effects.contains(Effects::SAMPLE_RATE)),
             counts_late,
             may_be_hidden: !(has_side_effects || sees_coverage || sees_batch || is_late),
             sees_batch,

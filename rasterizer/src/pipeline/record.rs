@@ -1,7 +1,7 @@
 //! How interface slots lie in memory between two stages.
 
 use softlane_ir::{Address, Builder, Type, Value};
-use softlane_shader::{Outputs, Slot};
+use softlane_shader::{Outputs, Shader, Slot};
 
 /// One word for each slot, in order.
 #[derive(Clone, Debug, Default)]
@@ -17,6 +17,16 @@ impl FromIterator<Slot> for Record {
 }
 
 impl Record {
+    /// The outputs of one shader that the next reads.
+    pub fn between(from: &Shader, to: &Shader) -> Self {
+        let is_read = |slot: &Slot| to.inputs().iter().any(|input| input.slot == *slot);
+        from.outputs().iter().map(|output| output.slot).filter(is_read).collect()
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        self.0.iter().copied()
+    }
+
     pub fn words(&self) -> usize {
         self.0.len()
     }

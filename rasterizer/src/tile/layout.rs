@@ -84,20 +84,21 @@ impl Planes {
     }
 }
 
-/// The tiles that a render area touches, numbered by rows. Tiles are aligned in the surface, not in the area.
+/// The tiles that a render area touches, numbered by layers and rows. Tiles are aligned in the surface, not in the area.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Grid {
     first: IVec2,
     size: IVec2,
+    layers: u32,
 }
 
 impl Grid {
-    pub fn new(area: Rect) -> Self {
+    pub fn new(area: Rect, layers: u32) -> Self {
         if area.is_empty() {
             return Self::default();
         }
         let first = Self::tile_of(area.min.into());
-        Self { first, size: Self::tile_of(IVec2::from(area.max) - 1) + 1 - first }
+        Self { first, size: Self::tile_of(IVec2::from(area.max) - 1) + 1 - first, layers }
     }
 
     pub fn tile_of(pixel: IVec2) -> IVec2 {
@@ -105,15 +106,16 @@ impl Grid {
     }
 
     pub fn len(self) -> usize {
-        self.size.element_product() as usize
+        self.size.element_product() as usize * self.layers as usize
     }
 
-    pub fn number(self, tile: IVec2) -> u32 {
-        ((tile.y - self.first.y) * self.size.x + tile.x - self.first.x) as u32
+    pub fn number(self, layer: u32, tile: IVec2) -> u32 {
+        ((layer as i32 * self.size.y + tile.y - self.first.y) * self.size.x + tile.x - self.first.x) as u32
     }
 
-    /// The first pixel of a tile.
-    pub fn origin(self, number: usize) -> [i32; 2] {
-        ((self.first + IVec2::new(number as i32 % self.size.x, number as i32 / self.size.x)) * TILE_SIZE).into()
+    /// The layer of a tile, and its first pixel.
+    pub fn place(self, number: usize) -> (u32, [i32; 2]) {
+        let (row, column) = (number as i32 / self.size.x, number as i32 % self.size.x);
+        ((row / self.size.y) as u32, ((self.first + IVec2::new(column, row % self.size.y)) * TILE_SIZE).into())
     }
 }

@@ -24,10 +24,10 @@ pub use segment::Segment;
 use segment::Tile;
 pub use target::Target;
 
-use crate::Draw;
 use crate::geometry::{Chunk, Entry};
-use crate::kernels::{Block, CoverageJob, FragmentJob};
+use crate::kernels::{Block, CoverageJob, FragmentJob, TileJob};
 use crate::stock::Stock;
+use crate::{Draw, Statistic};
 
 /// Shading catches up once this many blocks wait.
 const MAX_BLOCKS: usize = 8192;
@@ -49,7 +49,7 @@ impl TileWorker {
         self.blocks.clear();
         let mut painter = Painter { worker: self, segment, tile, waiting: Vec::new(), has_colors: false };
         painter.begin(Attachments::DEPTH | Attachments::STENCIL);
-        segment.runs(tile).for_each(|(chunk, draw, entries)| painter.cover(chunk, draw, entries));
+        segment.runs(tile).for_each(|(chunk, entries)| painter.cover(chunk, entries));
         painter.shade();
         for target in segment.targets {
             // SAFETY: the caller's promise.
@@ -72,6 +72,7 @@ struct Painter<'a> {
 struct Run<'a> {
     chunk: &'a Chunk,
     draw: &'a Draw<'a>,
+    tile: TileJob,
     blocks: Range<usize>,
 }
 
@@ -83,8 +84,11 @@ impl<'a> Painter<'a> {
         }
     }
 
-    fn cover(&mut self, chunk: &'a Chunk, draw: &'a Draw, mut entries: &[Entry]) {
-        let plan = &draw.pipeline.plan;
+    fn cover(&mut self, chunk: &'a Chunk, mut entries: &[Entry]) {
+        let draw = &self.segment.draws[entries[0].route.draw()];
+        let (plan, viewport) = (&draw.pipeline.plan, &draw.regions[entries[0].route.viewport()].viewport);
+        let depth_range = if draw.pipeline.state.depth_clamp { viewport.depth_range() } else { [0.0, 1.0] };
+        let tile = TileJob { triangles: chunk.triangles.as_ptr() as u64, origin: self.tile.origin, depth_range };
         if plan.sees_batch {
             self.shade();
         }
@@ -94,9 +98,8 @@ impl<'a> Painter<'a> {
             let new = blocks.spare(room + TILE_BLOCKS);
             let mut job = CoverageJob {
                 entries: entries.as_ptr() as u64,
-                triangles: chunk.triangles.as_ptr() as u64,
+                tile,
                 blocks: new.as_mut_ptr() as u64,
-                origin: self.tile.origin,
                 entry_count: entries.len() as u32,
                 block_limit: room as u32,
                 entries_done: 0,
@@ -108,11 +111,14 @@ impl<'a> Painter<'a> {
             entries = &entries[job.entries_done as usize..];
             let new = &new[..job.block_count as usize];
             if let Some(counter) = draw.occlusion.filter(|_| !plan.counts_late) {
-                counter.fetch_add(new.iter().map(|block| u64::from(block.mask.count_ones())).sum(), Ordering::Relaxed);
+                counter.fetch_add(
+                    new.iter().flat_map(|block| block.mask).map(|it| u64::from(it.count_ones())).sum(),
+                    Ordering::Relaxed,
+                );
             }
             if plan.shades && !new.is_empty() {
                 blocks.keep(job.block_count as usize);
-                self.waiting.push(Run { chunk, draw, blocks: start..blocks.len() });
+                self.waiting.push(Run { chunk, draw, tile, blocks: start..blocks.len() });
                 if plan.late.is_some() || blocks.len() >= MAX_BLOCKS {
                     self.shade();
                 }
@@ -122,19 +128,21 @@ impl<'a> Painter<'a> {
 
     /// Drops the waiting samples that will be overwritten, and tells whether every sample of the tile will be.
     fn hide(&mut self) -> bool {
-        let mut hidden = [0_u64; TILE_BLOCKS];
+        let mut hidden = [0_u128; TILE_BLOCKS];
         for Run { draw, blocks, .. } in self.waiting.iter().rev() {
             let plan = &draw.pipeline.plan;
-            let all_if = |condition| if condition { u64::MAX } else { 0 };
-            let may_be_hidden = all_if(plan.may_be_hidden && !(plan.counts_late && draw.occlusion.is_some()));
+            let all_if = |condition| if condition { u128::MAX } else { 0 };
+            let is_counted = draw.statistics.is_some() || (plan.counts_late && draw.occlusion.is_some());
+            let may_be_hidden = all_if(plan.may_be_hidden && !is_counted);
             let hides = all_if(plan.overwritten.contains(self.segment.colors));
             for block in self.worker.blocks[blocks.clone()].iter_mut().rev() {
                 let hidden = &mut hidden[block.index as usize % TILE_BLOCKS];
-                block.mask &= !(*hidden & may_be_hidden);
-                *hidden |= block.mask & hides;
+                let mask = bytemuck::cast::<_, u128>(block.mask) & !(*hidden & may_be_hidden);
+                block.mask = bytemuck::cast(mask);
+                *hidden |= mask & hides;
             }
         }
-        let whole = u64::MAX >> (64 - self.segment.pass.samples as usize * BLOCK_PIXELS);
+        let whole = u128::MAX >> (128 - self.segment.pass.samples as usize * BLOCK_PIXELS);
         hidden.iter().fold(whole, |all, mask| all & mask) == whole
     }
 
@@ -144,17 +152,19 @@ impl<'a> Painter<'a> {
             self.begin(Attachments::COLORS);
         }
         let TileWorker { blocks, packer, memory, scratch } = self.worker;
-        for Run { chunk, draw, blocks: range } in self.waiting.drain(..) {
+        for Run { chunk, draw, tile, blocks: range } in self.waiting.drain(..) {
             let (plan, fragment) = (&draw.pipeline.plan, draw.pipeline.fragment.as_ref().expect("the plan shades"));
             let quads = packer.pack(&blocks[range], fragment.quads_per_batch, plan.reads_tile);
             if quads.is_empty() {
                 continue;
             }
+            draw.tally(Statistic::FragmentInvocations, || {
+                quads.iter().map(|it| it.invocations(plan.is_per_sample)).sum()
+            });
             let mut job = FragmentJob {
                 quads: quads.as_ptr() as u64,
-                triangles: chunk.triangles.as_ptr() as u64,
+                tile,
                 varyings: chunk.varyings.address(),
-                origin: self.tile.origin,
                 quad_count: quads.len() as u32,
                 view: self.segment.pass.view,
                 passed: 0,

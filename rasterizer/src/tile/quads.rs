@@ -10,7 +10,7 @@ pub struct Packer {
     /// The same quads, padded so that no batch has a sample twice.
     separated: Vec<Quad>,
     /// For each quad of the tile, the samples in the open batch.
-    in_batch: Vec<u16>,
+    in_batch: Vec<u32>,
 }
 
 impl Packer {
@@ -20,7 +20,7 @@ impl Packer {
         let (out, mut count) = (self.quads.spare(blocks.len() * 4 + batch), 0);
         for block in blocks {
             for (quad, mask) in (0..).zip(quad_masks(block.mask)) {
-                out[count] = Quad { triangle: block.triangle, mask, index: block.index as u16 * 4 + quad };
+                out[count] = Quad { triangle: block.triangle, mask, index: block.index * 4 + quad };
                 count += usize::from(mask != 0);
             }
         }
@@ -51,11 +51,18 @@ impl Packer {
     }
 }
 
+/// Regroups a block's mask by quads.
+#[inline]
+fn quad_masks([low, high]: [u64; 2]) -> [u32; 4] {
+    let low = transposed(low);
+    if high == 0 { low } else { std::array::from_fn(|quad| low[quad] | transposed(high)[quad] << 16) }
+}
+
 /// Transposes four samples of four quads, each a group of four bits.
-fn quad_masks(mut bits: u64) -> [u16; 4] {
+fn transposed(mut bits: u64) -> [u32; 4] {
     for (moving, distance) in [(0x0000_f0f0_0000_f0f0, 12), (0x0000_0000_ff00_ff00, 24)] {
         let difference = (bits ^ bits >> distance) & moving;
         bits ^= difference | difference << distance;
     }
-    [0, 16, 32, 48].map(|shift| (bits >> shift) as u16)
+    [0, 16, 32, 48].map(|shift| (bits >> shift) as u32 & 0xffff)
 }

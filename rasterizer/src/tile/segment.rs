@@ -67,19 +67,17 @@ impl<'a> Segment<'a> {
             let (is_first, is_last, has_triangles) = (!*is_begun, self.is_last, !bins.is_empty());
             (has_triangles || (is_last && self.targets.iter().any(|target| target.needs_visit(is_first)))).then(|| {
                 *is_begun = true;
-                let origin = self.grid.origin(number);
+                let (layer, origin) = self.grid.place(number);
                 let area = self.pass.area.intersect(Rect::new(origin, [TILE_SIZE as u32; 2]));
-                Tile { origin, visit: Visit { area, is_first, is_last, has_triangles }, bins }
+                Tile { origin, visit: Visit { layer, area, is_first, is_last, has_triangles }, bins }
             })
         };
         is_begun.iter_mut().enumerate().filter_map(tile).collect()
     }
 
-    /// The tile's triangles in order, in runs that share a chunk and a draw.
-    pub fn runs(&self, tile: &Tile) -> impl Iterator<Item = (&'a Chunk, &'a Draw<'a>, &'a [Entry])> {
-        let draws = self.draws;
-        self.bins[tile.bins.clone()].iter().flatten().flat_map(move |&(chunk, entries)| {
-            entries.chunk_by(|a, b| a.draw == b.draw).map(move |run| (chunk, &draws[run[0].draw as usize], run))
-        })
+    /// The tile's triangles in order, in runs that share a chunk and a route.
+    pub fn runs(&self, tile: &Tile) -> impl Iterator<Item = (&'a Chunk, &'a [Entry])> {
+        let bins = self.bins[tile.bins.clone()].iter().flatten();
+        bins.flat_map(|&(chunk, entries)| entries.chunk_by(|a, b| a.route == b.route).map(move |run| (chunk, run)))
     }
 }

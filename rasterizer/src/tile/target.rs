@@ -25,6 +25,7 @@ pub struct Target {
 /// One visit to a tile.
 #[derive(Clone, Copy)]
 pub struct Visit {
+    pub layer: u32,
     /// The part of the render area in the tile.
     pub area: Rect,
     pub is_first: bool,
@@ -86,7 +87,9 @@ impl Target {
             _ if !self.is_drawn(visit) => {}
             Some(texel) => memory.fill(self.planes(), self.samples, texel),
             // SAFETY: the caller's promise.
-            None => unsafe { memory.load(self.planes(), self.samples, &self.attachment.surface, visit.area) },
+            None => unsafe {
+                memory.load(self.planes(), self.samples, &self.attachment.surface.layer(visit.layer), visit.area)
+            },
         }
     }
 
@@ -94,8 +97,10 @@ impl Target {
     /// As for [`Self::begin`].
     pub unsafe fn end(&self, memory: &mut TileMemory, scratch: &mut Scratch, visit: Visit) {
         let (planes, area, clear) = (self.planes(), visit.area, self.pending_clear(visit));
-        let surface = Some(&self.attachment.surface).filter(|_| self.attachment.store || !visit.is_last);
-        let resolved = self.attachment.resolve.as_ref().filter(|_| visit.is_last);
+        let own = self.attachment.surface.layer(visit.layer);
+        let surface = Some(&own).filter(|_| self.attachment.store || !visit.is_last);
+        let resolved = self.attachment.resolve.map(|surface| surface.layer(visit.layer));
+        let resolved = resolved.as_ref().filter(|_| visit.is_last);
         // SAFETY: the caller vouches for the surfaces, and the resolver stays within the attachment's planes.
         unsafe {
             match (self.is_drawn(visit), clear) {
@@ -104,9 +109,7 @@ impl Target {
                     resolved.inspect(|surface| fill_surface(1, surface, area, texel));
                     return;
                 }
-                (false, None) if resolved.is_some() => {
-                    memory.load(planes, self.samples, &self.attachment.surface, area)
-                }
+                (false, None) if resolved.is_some() => memory.load(planes, self.samples, &own, area),
                 (true, _) if self.is_written || clear.is_some() => {
                     surface.inspect(|surface| memory.store(planes, self.samples, surface, area));
                 }

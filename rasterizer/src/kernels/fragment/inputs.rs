@@ -9,7 +9,7 @@ use super::{FragmentJob, Quad};
 use crate::geometry::Triangle;
 use crate::kernels::interpolate::{Quantity, TriangleRecord, Varyings};
 use crate::kernels::pixels::Pixels;
-use crate::kernels::{Param, load_array};
+use crate::kernels::{Param, TileJob, load_array};
 use crate::pipeline::Record;
 use crate::samples::{self, PIXEL, SUBPIXEL_BITS};
 use crate::tile::{BLOCK_SIZE, TILE_SIZE};
@@ -18,8 +18,8 @@ use crate::tile::{BLOCK_SIZE, TILE_SIZE};
 #[derive(Clone, Copy)]
 pub struct Place {
     triangle: TriangleRecord,
-    /// The quad's mask, with its index above.
     mask: Value,
+    index: Value,
     samples: u32,
 }
 
@@ -27,22 +27,18 @@ impl Place {
     pub fn load(b: &Builder, first_quad: Value, samples: u32) -> Self {
         let offset = b.mul(b.add(first_quad, b.shr(b.lane(), 2)), size_of::<Quad>() as i32);
         let quads = Param::Job.array(b, offset_of!(FragmentJob, quads));
-        let [triangle, mask] = load_array(b, Type::I32, quads.offset(offset).quad_uniform());
-        let triangles = Param::Job.array(b, offset_of!(FragmentJob, triangles));
-        Self { triangle: TriangleRecord(triangles.offset(triangle).quad_uniform()), mask, samples }
-    }
-
-    fn index(self, b: &Builder) -> Value {
-        b.shr(self.mask, 16)
+        let [triangle, mask, index] = load_array(b, Type::I32, quads.offset(offset).quad_uniform());
+        let triangles = Param::Job.array(b, offset_of!(TileJob, triangles));
+        Self { triangle: TriangleRecord(triangles.offset(triangle).quad_uniform()), mask, index, samples }
     }
 
     pub fn pixels(self, b: &Builder) -> Pixels {
-        Pixels::Quads(b.shl(self.index(b), 4))
+        Pixels::Quads(b.shl(self.index, 4))
     }
 
     /// The corner of each lane's pixel, in subpixels.
     fn pixel(self, b: &Builder) -> [Value; 2] {
-        let (index, origin) = (self.index(b), Param::Job.fields::<2>(b, Type::I32, offset_of!(FragmentJob, origin)));
+        let (index, origin) = (self.index, Param::Job.fields::<2>(b, Type::I32, offset_of!(TileJob, origin)));
         // The index has a bit for the quad's x in its block, one for its y, and then the block's x and y.
         let block_bits = TILE_SIZE - BLOCK_SIZE;
         let x = b.or(b.and(index, block_bits), b.and(b.shl(index, 1), 2));
@@ -135,12 +131,11 @@ impl<'a> FragmentInputs<'a> {
         b.bitcast(self.varyings.get(b, slot, self.declaration(slot).interpolation, self.offset(b, location)), Type::I32)
     }
 
-    /// An `I32` or an `F32`, or `None` for a built-in that comes from the vertices.
-    fn built_in(&self, b: &Builder, built_in: BuiltIn, index: usize) -> Option<Value> {
+    /// An `I32` or an `F32`.
+    fn built_in(&self, b: &Builder, built_in: BuiltIn, index: usize) -> Value {
         let (triangle, location) = (self.place.triangle, self.own_location(b));
         let (offset, to_pixels) = (self.offset(b, location), 1.0 / PIXEL as f32);
-        Some(match (built_in, index) {
-            (BuiltIn::ClipDistance | BuiltIn::CullDistance, _) => return None,
+        match (built_in, index) {
             (BuiltIn::FragCoord, 2) => triangle.quantity(b, Quantity::Depth, offset),
             (BuiltIn::FragCoord, 3) => triangle.quantity(b, Quantity::InverseW, offset),
             (BuiltIn::FragCoord, axis) => {
@@ -154,16 +149,16 @@ impl<'a> FragmentInputs<'a> {
             (BuiltIn::SampleMask, 0) => self.coverage(b),
             (BuiltIn::ViewIndex, _) => Param::Job.field(b, Type::I32, offset_of!(FragmentJob, view)),
             _ => b.value(0),
-        })
+        }
     }
 }
 
 impl StageIo for FragmentInputs<'_> {
     fn input(&self, b: &Builder, slot: Slot, _: Option<Value>) -> Value {
         if let Slot::BuiltIn(built_in, index) = slot
-            && let Some(value) = self.built_in(b, built_in, index as usize)
+            && self.varyings.layout.word(slot).is_none()
         {
-            return b.bitcast(value, Type::I32);
+            return b.bitcast(self.built_in(b, built_in, index as usize), Type::I32);
         }
         match self.declaration(slot).sampling {
             Sampling::Centroid => self.input_at(b, slot, InterpolateAt::Centroid),

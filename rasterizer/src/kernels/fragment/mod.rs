@@ -6,12 +6,12 @@ use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
 use softlane_ir::{Address, Builder, Function, Type, Value};
-use softlane_shader::{Bindings, BuiltIn, Effects, Outputs, Shader, Slot};
+use softlane_shader::{Bindings, BuiltIn, Outputs, Shader, Slot};
 
 use self::inputs::{FragmentInputs, Place};
 use super::depth_stencil::Tests;
 use super::pixels::Pixels;
-use super::{Param, blend};
+use super::{Param, TileJob, blend};
 use crate::pipeline::{Plan, Record};
 use crate::tile::{Attachments, Planes};
 use crate::{Error, PipelineState};
@@ -19,11 +19,9 @@ use crate::{Error, PipelineState};
 #[derive(Debug)]
 #[repr(C)]
 pub struct FragmentJob {
+    pub tile: TileJob,
     pub quads: u64,
-    pub triangles: u64,
     pub varyings: u64,
-    /// The tile's first pixel.
-    pub origin: [i32; 2],
     /// Enough for whole batches.
     pub quad_count: u32,
     pub view: u32,
@@ -37,9 +35,16 @@ pub struct Quad {
     /// In bytes.
     pub triangle: u32,
     /// Four bits for each sample.
-    pub mask: u16,
+    pub mask: u32,
     /// The quad's number in the tile.
-    pub index: u16,
+    pub index: u32,
+}
+
+impl Quad {
+    pub fn invocations(self, is_per_sample: bool) -> usize {
+        let pixels = (0..8).fold(0, |pixels, sample| pixels | self.mask >> (4 * sample) & 0xf);
+        if is_per_sample { self.mask } else { pixels }.count_ones() as usize
+    }
 }
 
 pub fn fragment(
@@ -51,7 +56,7 @@ pub fn fragment(
     varyings: &Record,
 ) -> Result<Function, Error> {
     let (b, samples) = (&builder, state.multisample.samples);
-    let is_per_sample = state.multisample.sample_shading || shader.effects().contains(Effects::SAMPLE_RATE);
+
     let (mut result, passed) = (Ok(()), b.var(b.value(0)));
     b.for_range(0, Param::Job.field(b, Type::I32, offset_of!(FragmentJob, quad_count)), b.lanes() / 4, |first| {
         let place = Place::load(b, first, samples);
@@ -65,7 +70,7 @@ pub fn fragment(
                 }
             });
         };
-        if is_per_sample && samples > 1 {
+        if plan.is_per_sample {
             b.for_range(0, samples, 1, |sample| b.if_then(b.any(place.covers(b, sample)), || shade(Some(sample))));
         } else {
             shade(None);
@@ -97,7 +102,7 @@ impl Merger<'_> {
             let written = self.outputs.get(Slot::BuiltIn(BuiltIn::FragDepth, 0)).map(|it| b.bitcast(it, Type::F32));
             let depth = written.unwrap_or_else(|| self.inputs.depth(b, sample));
             let (pixels, is_front) = (self.pixels, self.inputs.is_front(b));
-            let tests = Tests { state: late, depth_clamp: state.depth_clamp, samples, pixels, is_front };
+            let tests = Tests { state: late, samples, pixels, is_front };
             alive = tests.run(b, sample, depth, alive);
         }
         for (index, target) in state.written_colors(self.shader.outputs()) {

@@ -1,0 +1,50 @@
+//! Refuses what the kernels have no code for.
+
+use softlane_shader::{BuiltIn, GeometryModes, Slot, Stage, Varying};
+
+use super::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, Stages};
+use crate::{Error, PipelineState, Topology, samples};
+
+pub fn check(state: &PipelineState, stages: &Stages) -> Result<(), Error> {
+    if !samples::is_supported(state.multisample.samples) {
+        return Err(Error::Unsupported(format!("{} samples", state.multisample.samples)));
+    }
+    if (state.topology == Topology::PatchList) != stages.tessellation.is_some() {
+        return Err(Error::Unsupported("patches and tessellation shaders need each other".into()));
+    }
+    if let Some(GeometryModes { invocations, max_vertices, .. }) = stages.geometry.map(|shader| shader.modes().geometry)
+        && (!(1..=MAX_GEOMETRY_INVOCATIONS).contains(&invocations) || max_vertices > MAX_GEOMETRY_VERTICES)
+    {
+        return Err(Error::Unsupported(format!("{invocations} geometry invocations of {max_vertices} vertices")));
+    }
+    for shader in stages.before_rasterizer().chain(stages.fragment) {
+        for Varying { slot, .. } in shader.inputs().iter().chain(shader.outputs()) {
+            if let &Slot::BuiltIn(built_in, index) = slot
+                && !is_provided(shader.stage(), built_in, index)
+            {
+                return Err(Error::Unsupported(format!("{built_in:?}[{index}] in the {:?} stage", shader.stage())));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn is_provided(stage: Stage, built_in: BuiltIn, index: u32) -> bool {
+    use BuiltIn::*;
+    match built_in {
+        ClipDistance | CullDistance => index < MAX_DISTANCES,
+        ViewIndex | DeviceIndex | Layer | ViewportIndex => true,
+        Position | PointSize => stage != Stage::Fragment,
+        PrimitiveId => stage != Stage::Vertex,
+        VertexIndex | InstanceIndex | BaseVertex | BaseInstance | DrawIndex => stage == Stage::Vertex,
+        InvocationId => matches!(stage, Stage::TessellationControl | Stage::Geometry),
+        TessCoord => stage == Stage::TessellationEvaluation,
+        PatchVertices | TessLevelOuter | TessLevelInner => {
+            matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation)
+        }
+        FragCoord | FrontFacing | PointCoord | SampleId | SamplePosition | SampleMask | FragDepth => {
+            stage == Stage::Fragment
+        }
+        _ => false,
+    }
+}
