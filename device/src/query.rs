@@ -1,17 +1,23 @@
-//! Occlusion and timestamp queries.
+//! Occlusion, timestamp and pipeline statistics queries.
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use softlane_rasterizer::Statistics;
 
 use crate::{Error, Result};
 
-pub struct QueryPool(Box<[Query]>);
+pub struct QueryPool {
+    queries: Box<[Query]>,
+    pub(crate) statistics: Option<u32>,
+}
 
 #[derive(Default)]
 pub struct Query {
-    pub(crate) value: AtomicU64,
+    /// Other kinds of query use only the first.
+    pub(crate) values: Statistics,
     available: AtomicBool,
 }
 
@@ -21,20 +27,21 @@ pub struct QueryResultLayout {
     pub stride: usize,
     /// 64-bit words rather than 32-bit ones.
     pub wide: bool,
-    /// A second word tells whether the result is final.
+    /// A last word tells whether the result is final.
     pub with_availability: bool,
     /// Unfinished queries give their count so far.
     pub partial: bool,
 }
 
 impl QueryPool {
-    pub fn new(count: u32) -> Arc<Self> {
-        Arc::new(Self((0..count).map(|_| Query::default()).collect()))
+    /// For pipeline statistics, give a bit for each `Statistic` that the results are to have.
+    pub fn new(count: u32, statistics: Option<u32>) -> Arc<Self> {
+        Arc::new(Self { queries: (0..count).map(|_| Query::default()).collect(), statistics })
     }
 
     pub fn queries(&self, range: Range<u32>) -> Result<&[Query]> {
-        let queries = self.0.get(range.start as usize..range.end as usize);
-        queries.ok_or_else(|| Error::invalid(format!("queries {range:?} are not in a pool of {}", self.0.len())))
+        let queries = self.queries.get(range.start as usize..range.end as usize);
+        queries.ok_or_else(|| Error::invalid(format!("queries {range:?} are not in a pool of {}", self.queries.len())))
     }
 
     pub(crate) fn query(&self, index: u32) -> Result<&Query> {
@@ -53,11 +60,17 @@ impl QueryPool {
         for (index, query) in self.queries(range)?.iter().enumerate() {
             let available = query.is_available();
             all_available &= available;
-            if available || layout.partial {
-                write(index * layout.stride, &query.value.load(Relaxed).to_le_bytes()[..width])?;
+            let mut offset = index * layout.stride;
+            for (_, value) in
+                (0..).zip(&query.values).filter(|(bit, _)| self.statistics.unwrap_or(1) >> bit & 1u32 != 0)
+            {
+                if available || layout.partial {
+                    write(offset, &value.load(Relaxed).to_le_bytes()[..width])?;
+                }
+                offset += width;
             }
             if layout.with_availability {
-                write(index * layout.stride + width, &u64::from(available).to_le_bytes()[..width])?;
+                write(offset, &u64::from(available).to_le_bytes()[..width])?;
             }
         }
         Ok(all_available)
@@ -71,7 +84,7 @@ impl Query {
 
     pub fn reset(&self) {
         self.available.store(false, Release);
-        self.value.store(0, Relaxed);
+        self.values.iter().for_each(|value| value.store(0, Relaxed));
     }
 
     pub(crate) fn finish(&self) {

@@ -22,7 +22,6 @@ const SEGMENT_BYTES: usize = 16 << 20;
 /// Compiles pipelines and renders passes, on the current thread pool. Many threads may use it at once.
 pub struct Rasterizer {
     jit: Arc<Jit>,
-    cancel: Arc<AtomicU32>,
     coverage_kernels: SharedKernels<CoverageState>,
     resolve_kernels: SharedKernels<(Format, u32)>,
     geometry_workers: Pool<GeometryWorker>,
@@ -34,22 +33,12 @@ impl Rasterizer {
     pub fn new(jit: Arc<Jit>) -> Self {
         Self {
             jit,
-            cancel: Arc::default(),
             coverage_kernels: SharedKernels(Mutex::default()),
             resolve_kernels: SharedKernels(Mutex::default()),
             geometry_workers: Pool::default(),
             tile_workers: Pool::default(),
             chunks: Pool::default(),
         }
-    }
-
-    /// Once `flag` is not zero, passes end early and leave their attachments unfinished.
-    pub fn cancelled_by(self, flag: Arc<AtomicU32>) -> Self {
-        Self { cancel: flag, ..self }
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.cancel.load(Ordering::Relaxed) != 0
     }
 
     pub fn compile(&self, state: &PipelineState, stages: &Stages, bindings: &dyn Bindings) -> Result<Pipeline, Error> {
@@ -94,7 +83,7 @@ impl Rasterizer {
             };
             self.jit.time("tiles", || self.tile_workers.share(tiles.len(), render_tiles));
             self.chunks.give(chunks);
-            if jobs.is_empty() || self.is_cancelled() {
+            if jobs.is_empty() {
                 return Ok(());
             }
         }
@@ -106,7 +95,7 @@ impl Rasterizer {
         let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
         self.geometry_workers.share(threads, |worker| {
             let mut pieces = Vec::new();
-            while bytes.load(Ordering::Relaxed) < SEGMENT_BYTES && !self.is_cancelled() {
+            while bytes.load(Ordering::Relaxed) < SEGMENT_BYTES {
                 let Some(number) = lock(&jobs).next(&mut pieces) else { break };
                 let mut chunk = self.chunks.take();
                 // SAFETY: as for `render`.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ash::vk;
 use softlane_device::rasterizer::{CullMode, FrontFace, LogicOp, Rect, StencilOp, StencilTest, Topology, Viewport};
 use softlane_device::texel::{Aspect, Aspects, CompareOp, Filter, Format};
-use softlane_device::{BindPoint, Faces, QueryResultLayout};
+use softlane_device::{BindPoint, Faces, QueryResultLayout, Setting};
 
 use crate::abi::{Failure, Result};
 
@@ -85,8 +85,14 @@ pub fn rect(vk::Rect2D { offset, extent }: vk::Rect2D) -> Rect {
     Rect::new([offset.x, offset.y], [extent.width, extent.height])
 }
 
-pub fn viewport(vk::Viewport { x, y, width, height, min_depth, max_depth }: vk::Viewport) -> Viewport {
-    Viewport { x, y, width, height, min_depth, max_depth }
+pub fn viewports(first: u32, viewports: &[vk::Viewport]) -> impl Iterator<Item = Setting> {
+    (first..).zip(viewports).map(|(index, &vk::Viewport { x, y, width, height, min_depth, max_depth })| {
+        Setting::Viewport(index, Viewport { x, y, width, height, min_depth, max_depth })
+    })
+}
+
+pub fn scissors(first: u32, scissors: &[vk::Rect2D]) -> impl Iterator<Item = Setting> {
+    (first..).zip(scissors).map(|(index, &scissor)| Setting::Scissor(index, rect(scissor)))
 }
 
 /// Levels or layers, where a count of all ones means those that remain of `total`.

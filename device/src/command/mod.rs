@@ -106,4 +106,4 @@ pub(crate) enum Command {
     Execute(Arc<CommandList>),
 }
 
-const _: () = assert!(size_of::<Command>() <= 32);
+const _: () = assert!(size_of::<Command>() <= 40);

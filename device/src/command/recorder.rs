@@ -65,8 +65,8 @@ impl Recorder {
     }
 
     #[inline]
-    pub fn set(&mut self, setting: Setting) {
-        self.push(Command::Set(setting));
+    pub fn set(&mut self, setting: Setting) -> Result<()> {
+        setting.check().map(|()| self.push(Command::Set(setting)))
     }
 
     pub fn bind_vertices(&mut self, binding: u32, buffer: Option<MemoryRange>) -> Result<()> {
@@ -133,7 +133,7 @@ impl Recorder {
         self.push(Command::ResetQueries(pool.clone(), queries));
     }
 
-    /// Starts to count the samples that pass.
+    /// Starts to count pipeline statistics if the pool is for those, and otherwise the samples that pass.
     pub fn begin_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
         self.push(Command::BeginQuery(pool.clone(), query));
     }

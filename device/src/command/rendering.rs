@@ -1,5 +1,6 @@
 //! The attachments of a run of draws: one subpass, or one instance of dynamic rendering.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use softlane_rasterizer::{Attachment, MAX_SIZE, Pass, Rect};
@@ -48,10 +49,11 @@ impl Rendering {
         all.filter_map(|(index, (aspect, target))| Some((index, aspect, target.as_ref()?)))
     }
 
-    pub(crate) fn layers(&self) -> impl Iterator<Item = u32> + use<> {
+    /// The layers that are rendered together: all of them, or each view's alone.
+    pub(crate) fn layer_groups(&self) -> impl Iterator<Item = Range<u32>> + use<> {
         let mask = self.view_mask;
-        let count = if mask == 0 { self.layers } else { mask.ilog2() + 1 };
-        (0..count).filter(move |layer| mask == 0 || mask >> layer & 1 != 0)
+        let views = (0..u32::BITS - mask.leading_zeros()).filter(move |view| mask >> view & 1 != 0);
+        views.map(|view| view..view + 1).chain((mask == 0).then_some(0..self.layers.max(1)))
     }
 
     /// `None` if there are no attachments, so that the pipeline decides.
@@ -74,7 +76,8 @@ impl Rendering {
         let covers =
             |extent: [u32; 3]| area.is_empty() || area.intersect(Rect::new([0; 2], [extent[0], extent[1]])) == area;
         ensure!(covers([MAX_SIZE; 3]), "the render area {area:?} is too large");
-        let last_layer = self.layers().last().unwrap_or(0);
+        let last_layer = self.layer_groups().last().map_or(0, |layers| layers.end - 1);
+        ensure!(last_layer < MAX_SIZE, "{last_layer} layers are too many");
         for (_, aspect, target) in self.targets() {
             for view in [&target.view].into_iter().chain(&target.resolve) {
                 let (format, attachment) =
@@ -93,13 +96,14 @@ impl Rendering {
         Ok(())
     }
 
-    /// One layer for the rasterizer. `adjust` gets each attachment with its number, and may change or drop it.
+    /// Some layers for the rasterizer. `adjust` gets each attachment with its number, and may change or drop it.
     pub(crate) fn pass(
         &self,
-        layer: u32,
+        layers: Range<u32>,
         samples: u32,
         adjust: impl Fn(usize, Attachment) -> Option<Attachment>,
     ) -> Pass {
+        let (layer, layers) = (layers.start, layers.len() as u32);
         let mut attachments = [None; COLOR_ATTACHMENTS + 2];
         for (index, aspect, target) in self.targets() {
             let Some(surface) = target.view.surface(aspect, layer) else { continue };
@@ -108,6 +112,14 @@ impl Rendering {
             attachments[index] = adjust(index, Attachment { surface, clear, store: target.store, resolve });
         }
         let [colors @ .., depth, stencil] = attachments;
-        Pass { area: self.area, view: if self.view_mask == 0 { 0 } else { layer }, samples, colors, depth, stencil }
+        Pass {
+            area: self.area,
+            layers,
+            view: if self.view_mask == 0 { 0 } else { layer },
+            samples,
+            colors,
+            depth,
+            stencil,
+        }
     }
 }

@@ -4,6 +4,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
+use softlane_rasterizer::Statistic;
+
 use super::Executor;
 use super::parallel::{for_each_range, rows, with_scratch};
 use crate::error::ensure;
@@ -49,6 +51,9 @@ impl Executor<'_> {
         self.engine
             .time("dispatches", || for_each_range(total, worthwhile.next_multiple_of(kernel.grain()).into(), run));
         kernel.cost.store(busy.into_inner().div_ceil(total).try_into().unwrap_or(u32::MAX), Relaxed);
+        if let Some(counters) = self.statistics {
+            counters[Statistic::ComputeInvocations as usize].fetch_add(total * kernel.invocations as u64, Relaxed);
+        }
         monitor.check()
     }
 }

@@ -9,6 +9,7 @@ mod transfer;
 
 use std::io::Write;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 use render::OpenPass;
 use softlane_jit::Jit;
+use softlane_rasterizer::Statistics;
 use state::{Arenas, State};
 
 use crate::command::{Command, CopyQueries};
@@ -35,10 +37,9 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub fn new(jit: Jit) -> Self {
-        let monitor = Arc::<Monitor>::default();
         Self {
-            compiler: Compiler::new(jit, monitor.cancel_flag().clone()),
-            monitor,
+            compiler: Compiler::new(jit),
+            monitor: Arc::default(),
             addresses: AddressSpace::new(),
             arena: Mutex::default(),
             started: Instant::now(),
@@ -57,7 +58,8 @@ impl Engine {
         };
         let arenas = Arenas::new(&arena);
         let state = State::new(&self.compiler, &arenas, &environment);
-        let mut executor = Executor { engine: self, unseen: lists, state, pass: None, occlusion: None };
+        let mut executor =
+            Executor { engine: self, unseen: lists, state, pass: None, occlusion: None, statistics: None };
         self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)))?;
         self.monitor.check()
     }
@@ -97,7 +99,8 @@ struct Executor<'a> {
     unseen: &'a [Arc<CommandList>],
     state: State<'a>,
     pass: Option<OpenPass<'a>>,
-    occlusion: Option<&'a Query>,
+    occlusion: Option<&'a AtomicU64>,
+    statistics: Option<&'a Statistics>,
 }
 
 impl<'a> Executor<'a> {
@@ -133,9 +136,9 @@ impl<'a> Executor<'a> {
                 self.engine.time("events", || self.engine.monitor.wait(Duration::MAX, || event.is_set()))?;
             }
             Command::ResetQueries(pool, queries) => pool.queries(queries.clone())?.iter().for_each(Query::reset),
-            Command::BeginQuery(pool, query) => self.occlusion = Some(pool.query(*query)?),
+            Command::BeginQuery(pool, query) => self.count_into(pool, Some(&pool.query(*query)?.values)),
             Command::EndQuery(pool, query) => {
-                self.occlusion = None;
+                self.count_into(pool, None);
                 self.end_query(pool, *query, false)?;
             }
             Command::Timestamp(pool, query) => self.end_query(pool, *query, true)?,
@@ -155,6 +158,13 @@ impl<'a> Executor<'a> {
             self.engine.time("compiling", || self.compile_ahead());
         }
         self.engine.compiler.code(variant)
+    }
+
+    fn count_into(&mut self, pool: &QueryPool, counters: Option<&'a Statistics>) {
+        match pool.statistics {
+            Some(_) => self.statistics = counters,
+            None => self.occlusion = counters.map(|counters| &counters[0]),
+        }
     }
 
     /// In a pass, the result has to wait for the draws so far, and takes one query for each view.
@@ -182,7 +192,7 @@ impl EndedQueries<'_> {
     fn publish(&self, engine: &Engine) {
         for query in self.queries {
             if self.is_timestamp {
-                query.value.store(engine.started.elapsed().as_nanos() as u64, Relaxed);
+                query.values[0].store(engine.started.elapsed().as_nanos() as u64, Relaxed);
             }
             query.finish();
         }

@@ -60,9 +60,11 @@ impl<'a> Executor<'a> {
             // SAFETY: a write during the pass would be the application's race, and any index is safe to draw.
             Result::<_>::Ok(Indices { bytes: unsafe { bytes.as_slice() }, size, vertex_offset })
         });
+        let (dynamic, regions) = self.state.dynamic();
         let draw = Draw {
             pipeline: code,
-            dynamic: self.state.dynamic(),
+            dynamic,
+            regions,
             root: self.state.root(pipeline),
             vertex_buffers: self.state.vertex_buffers(|| graphics.vertex_bindings()),
             indices: indices.transpose()?,
@@ -71,7 +73,8 @@ impl<'a> Executor<'a> {
             first_instance,
             instance_count,
             draw_index,
-            occlusion: self.occlusion.map(|query| &query.value),
+            occlusion: self.occlusion,
+            statistics: self.statistics,
         };
         self.make_room(self.state.rasterizes().then_some(graphics.multisample.samples))?;
         self.open_pass()?.draws.push(draw);
@@ -115,9 +118,12 @@ impl<'a> Executor<'a> {
             let attachment = Attachment { clear: Some(clear.value), store: true, resolve: None, ..attachment };
             (index == clear.attachment).then_some(attachment)
         };
-        for layer in rendering.layers().filter(|layer| rendering.view_mask != 0 || clear.layers.contains(layer)) {
+        for mut layers in rendering.layer_groups() {
+            if rendering.view_mask == 0 {
+                layers = clear.layers.start..clear.layers.end.min(layers.end);
+            }
             let area = rendering.area.intersect(clear.area);
-            self.render(&Pass { area, ..rendering.pass(layer, samples, cleared) }, &[])?;
+            self.render(&Pass { area, ..rendering.pass(layers, samples, cleared) }, &[])?;
         }
         Ok(())
     }
@@ -129,14 +135,14 @@ impl<'a> Executor<'a> {
 
     fn render_batch(&mut self, is_last: bool) -> Result<()> {
         let pass = self.pass.as_ref().ok_or_else(|| missing("a render pass"))?;
-        for layer in pass.rendering.layers() {
-            let draws = if pass.rendering.view_mask != 0 || layer == 0 { &pass.draws[..] } else { &[] };
+        let draws = &pass.draws[..];
+        for layers in pass.rendering.layer_groups() {
             let adjust = |_, Attachment { surface, clear, store, resolve }| {
                 let (clear, resolve) = (clear.filter(|_| !pass.is_loaded), resolve.filter(|_| is_last));
                 let is_touched = !draws.is_empty() || clear.is_some() || resolve.is_some();
                 is_touched.then_some(Attachment { surface, clear, store: store || !is_last, resolve })
             };
-            self.render(&pass.rendering.pass(layer, pass.samples, adjust), draws)?;
+            self.render(&pass.rendering.pass(layers, pass.samples, adjust), draws)?;
         }
         let engine = self.engine;
         let pass = self.open_pass()?;
@@ -148,10 +154,10 @@ impl<'a> Executor<'a> {
 
     fn render(&self, pass: &Pass, draws: &[Draw]) -> Result<()> {
         let has_attachments = pass.colors.iter().chain([&pass.depth, &pass.stencil]).any(Option::is_some);
-        if !draws.is_empty() || (has_attachments && !pass.area.is_empty()) {
+        if !draws.is_empty() || (has_attachments && !pass.area.is_empty() && pass.layers > 0) {
             // SAFETY: recording checked the area against the attachments. Each draw's variant was chosen for their
             // formats and for its root, and the submission keeps all that they point to alive.
-            unsafe { self.engine.compiler.rasterizer.render(pass, draws)? };
+            unsafe { self.engine.compiler.rasterizer.render(pass, draws, self.engine.monitor.cancel_flag())? };
         }
         self.engine.monitor.check()
     }

@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use softlane_rasterizer::{Dynamic, VertexBuffer};
+use softlane_rasterizer::{Dynamic, Region, VertexBuffer};
 use typed_arena::Arena;
 
 use super::missing;
@@ -51,7 +51,7 @@ pub(super) struct State<'a> {
     vertex_memory: [Option<&'a MemoryRange>; VERTEX_BUFFERS],
     /// The bytes, and those of one index.
     pub indices: Option<(Span<'a>, u32)>,
-    dynamic: Option<&'a Dynamic>,
+    dynamic: Option<(&'a Dynamic, &'a [Region])>,
     vertex_buffers: Option<&'a [VertexBuffer]>,
 }
 
@@ -179,8 +179,11 @@ impl<'a> State<'a> {
     }
 
     #[inline]
-    pub fn dynamic(&mut self) -> &'a Dynamic {
-        self.dynamic.get_or_insert_with(|| self.arenas.plain.alloc(self.settings.dynamic()))
+    pub fn dynamic(&mut self) -> (&'a Dynamic, &'a [Region]) {
+        let (arena, settings) = (self.arenas.plain, &self.settings);
+        *self
+            .dynamic
+            .get_or_insert_with(|| (arena.alloc(settings.dynamic()), arena.alloc_slice_copy(settings.regions())))
     }
 
     #[inline]

@@ -60,18 +60,10 @@ pub(crate) struct Compiler {
 }
 
 impl Compiler {
-    pub fn new(jit: Jit, cancel: Arc<AtomicU32>) -> Self {
+    pub fn new(jit: Jit) -> Self {
         let jit = Arc::new(jit);
         let (pipelines, modules, shaders, variants, transfers) = Default::default();
-        Self {
-            rasterizer: Rasterizer::new(jit.clone()).cancelled_by(cancel),
-            jit,
-            pipelines,
-            modules,
-            shaders,
-            variants,
-            transfers,
-        }
+        Self { rasterizer: Rasterizer::new(jit.clone()), jit, pipelines, modules, shaders, variants, transfers }
     }
 
     pub(super) fn variant(
@@ -107,8 +99,12 @@ impl Compiler {
         };
         let shader = |stage| interface.shaders.iter().find(|shader| shader.stage() == stage).map(|shader| &***shader);
         let tessellation = shader(Stage::TessellationControl).zip(shader(Stage::TessellationEvaluation));
-        let stages =
-            Stages { vertex: first, tessellation: tessellation.map(Into::into), fragment: shader(Stage::Fragment) };
+        let stages = Stages {
+            vertex: first,
+            tessellation: tessellation.map(Into::into),
+            geometry: shader(Stage::Geometry),
+            fragment: shader(Stage::Fragment),
+        };
         Ok(Code::Graphics(Box::new(self.rasterizer.compile_as(name, state, &stages, &bindings)?)))
     }
 

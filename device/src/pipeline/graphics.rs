@@ -1,8 +1,8 @@
 //! Fixed-function state. What a command can set is a [`Setting`]; binding a pipeline applies those that it fixes.
 
 use softlane_rasterizer::{
-    Blend, ColorTarget, CullMode, DepthBias, DepthStencil, Dynamic, FrontFace, LogicOp, Multisample, PipelineState,
-    PolygonMode, Rect, StencilOp, StencilTest, Topology, VertexAttribute, Viewport,
+    Blend, ColorTarget, CullMode, DepthBias, DepthStencil, Dynamic, FrontFace, LogicOp, MAX_VIEWPORTS, Multisample,
+    PipelineState, PolygonMode, Rect, Region, StencilOp, StencilTest, Topology, VertexAttribute, Viewport,
 };
 use softlane_texel::{CompareOp, Features, Format};
 
@@ -34,8 +34,9 @@ pub type Faces = [bool; 2];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Setting {
-    Viewport(Viewport),
-    Scissor(Rect),
+    ViewportCount(u32),
+    Viewport(u32, Viewport),
+    Scissor(u32, Rect),
     LineWidth(f32),
     DepthBias(DepthBias),
     DepthBiasEnable(bool),
@@ -58,6 +59,19 @@ pub enum Setting {
     DepthBoundsTest(bool),
     StencilTest(bool),
     StencilOps(Faces, StencilTest),
+}
+
+impl Setting {
+    pub(crate) fn check(&self) -> Result<()> {
+        let (needed, limit, what) = match *self {
+            Self::ViewportCount(count) => (count as usize, MAX_VIEWPORTS, "viewports"),
+            Self::Viewport(index, _) | Self::Scissor(index, _) => (index as usize + 1, MAX_VIEWPORTS, "viewports"),
+            Self::VertexStride { binding, .. } => (binding as usize + 1, limits::VERTEX_BUFFERS, "vertex bindings"),
+            _ => return Ok(()),
+        };
+        ensure!(needed <= limit, "there are only {limit} {what}");
+        Ok(())
+    }
 }
 
 /// The settings that code is specialised on.
@@ -109,6 +123,8 @@ pub(crate) struct Settings {
     pub switches: Switches,
     pub strides: [u32; limits::VERTEX_BUFFERS],
     dynamic: Dynamic,
+    regions: [Region; MAX_VIEWPORTS],
+    viewport_count: usize,
     depth_bias: DepthBias,
     depth_bias_enable: bool,
 }
@@ -120,8 +136,9 @@ impl Settings {
         }
         let Self { switches, dynamic, .. } = self;
         match setting {
-            Setting::Viewport(viewport) => dynamic.viewport = viewport,
-            Setting::Scissor(scissor) => dynamic.scissor = scissor,
+            Setting::ViewportCount(count) => self.viewport_count = count as usize,
+            Setting::Viewport(index, viewport) => self.regions[index as usize].viewport = viewport,
+            Setting::Scissor(index, scissor) => self.regions[index as usize].scissor = scissor,
             Setting::LineWidth(width) => dynamic.line_width = width,
             Setting::DepthBias(bias) => self.depth_bias = bias,
             Setting::DepthBiasEnable(on) => self.depth_bias_enable = on,
@@ -147,6 +164,10 @@ impl Settings {
         }
     }
 
+    pub fn regions(&self) -> &[Region] {
+        &self.regions[..self.viewport_count.max(1)]
+    }
+
     pub fn dynamic(&self) -> Dynamic {
         Dynamic { depth_bias: self.depth_bias_enable.then_some(self.depth_bias), ..self.dynamic }
     }
@@ -160,7 +181,7 @@ impl GraphicsState {
                 return Err(Error::unsupported(format!("a vertex attribute of {format:?}")));
             }
         }
-        Ok(())
+        self.settings.iter().try_for_each(Setting::check)
     }
 
     pub(crate) fn vertex_bindings(&self) -> usize {

@@ -60,6 +60,7 @@ impl Pipeline {
         shaders.sort_by_key(|shader| shader.stage());
         let stages: Vec<_> = shaders.iter().map(|shader| shader.stage()).collect();
         let geometry = stages.strip_suffix(&[Fragment]).unwrap_or(&stages);
+        let geometry = geometry.strip_suffix(&[Geometry]).unwrap_or(geometry);
         let complete = matches!(geometry, [Vertex] | [Vertex, TessellationControl, TessellationEvaluation]);
         ensure!(complete, "the stages {stages:?} do not make a graphics pipeline");
         state.check()?;

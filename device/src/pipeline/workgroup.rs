@@ -26,7 +26,7 @@ pub(super) fn check(shader: &Shader) -> Result<()> {
 pub(crate) struct ComputeKernel {
     kernel: Kernel,
     arrangement: Arrangement,
-    invocations: usize,
+    pub invocations: usize,
     lanes: usize,
     /// About how many nanoseconds a workgroup took last time, or zero.
     pub cost: AtomicU32,

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicUsize, fence};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ pub(crate) struct Monitor {
     sleepers: AtomicUsize,
     loss: OnceLock<String>,
     /// Becomes nonzero when the device is lost. Generated code polls it in every loop.
-    cancel: Arc<AtomicU32>,
+    cancel: AtomicU32,
 }
 
 impl Monitor {
@@ -74,7 +74,7 @@ impl Monitor {
         self.loss.get().map_or(Ok(()), |reason| Err(Error::Lost(reason.clone())))
     }
 
-    pub fn cancel_flag(&self) -> &Arc<AtomicU32> {
+    pub fn cancel_flag(&self) -> &AtomicU32 {
         &self.cancel
     }
 }

@@ -90,13 +90,19 @@ impl ImageView {
         self.layout.level_extent(self.info.levels.start)
     }
 
-    /// One layer of the first level, to render to. An attachment has all its image's aspects, whatever its view's.
+    /// The first level from a layer on, to render to. An attachment has all its image's aspects, whatever its view's.
     pub(crate) fn surface(&self, aspect: Aspect, layer: u32) -> Option<Surface> {
         let format = self.info.format.plane(aspect)?;
         let level = self.layout.level(aspect, self.info.levels.start);
         let slice = self.info.layers.clone().nth(layer as usize)?;
         let address = self.memory.span().address() + level.texel_offset([0, 0, slice], 0);
-        Some(Surface { address, row_pitch: level.row_pitch, sample_pitch: level.sample_pitch, format })
+        Some(Surface {
+            address,
+            row_pitch: level.row_pitch,
+            sample_pitch: level.sample_pitch,
+            layer_pitch: level.slice_pitch,
+            format,
+        })
     }
 }
 

@@ -169,7 +169,7 @@ impl<'a> Painter<'a> {
                 view: self.segment.pass.view,
                 passed: 0,
             };
-            let pixels = |mask: u16| ((mask | mask >> 4 | mask >> 8 | mask >> 12) & 15).count_ones() as usize;
+            let pixels = |mask: u32| (0..4).filter(|pixel| (mask >> pixel) & 0x1111_1111 != 0).count();
             fragment.kernel.count_lanes(|| (quads.iter().map(|quad| pixels(quad.mask)).sum(), 4 * quads.len()));
             // SAFETY: the quads fill whole batches, lie in this tile and name triangles of this chunk.
             unsafe { call(&fragment.kernel, draw, &mut job, memory, scratch) };

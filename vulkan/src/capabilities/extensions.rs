@@ -36,6 +36,7 @@ pub const DEVICE: Extensions = extensions![
     ext::scalar_block_layout,
     ext::separate_stencil_usage,
     ext::shader_demote_to_helper_invocation,
+    ext::shader_viewport_index_layer,
     ext::subgroup_size_control,
     ext::texel_buffer_alignment,
     ext::tooling_info,

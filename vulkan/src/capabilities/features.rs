@@ -66,19 +66,18 @@ features! {
         shader_storage_image_write_without_format shader_uniform_buffer_array_dynamic_indexing
         shader_sampled_image_array_dynamic_indexing shader_storage_buffer_array_dynamic_indexing
         shader_storage_image_array_dynamic_indexing shader_clip_distance shader_cull_distance shader_float64
-        shader_int64 shader_int16 variable_multisample_rate inherited_queries
-        texture_compression_etc2 texture_compression_astc_ldr texture_compression_bc
-        ! geometry_shader multi_viewport
-        pipeline_statistics_query shader_resource_residency shader_resource_min_lod sparse_binding
-        sparse_residency_buffer sparse_residency_image2_d sparse_residency_image3_d sparse_residency2_samples
-        sparse_residency4_samples sparse_residency8_samples sparse_residency16_samples sparse_residency_aliased
+        shader_int64 shader_int16 variable_multisample_rate inherited_queries texture_compression_etc2
+        texture_compression_astc_ldr texture_compression_bc geometry_shader multi_viewport pipeline_statistics_query
+        ! shader_resource_residency shader_resource_min_lod sparse_binding sparse_residency_buffer
+        sparse_residency_image2_d sparse_residency_image3_d sparse_residency2_samples sparse_residency4_samples
+        sparse_residency8_samples sparse_residency16_samples sparse_residency_aliased
     }
     version PhysicalDeviceVulkan11Features {} [
         PhysicalDevice16BitStorageFeatures {
             storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
             storage_input_output16
         }
-        PhysicalDeviceMultiviewFeatures { multiview multiview_tessellation_shader ! multiview_geometry_shader }
+        PhysicalDeviceMultiviewFeatures { multiview multiview_tessellation_shader multiview_geometry_shader }
         PhysicalDeviceProtectedMemoryFeatures { ! protected_memory }
         PhysicalDeviceSamplerYcbcrConversionFeatures { ! sampler_ycbcr_conversion }
         PhysicalDeviceShaderDrawParametersFeatures { shader_draw_parameters }
@@ -86,7 +85,8 @@ features! {
     ]
     version PhysicalDeviceVulkan12Features {
         sampler_mirror_clamp_to_edge draw_indirect_count descriptor_indexing subgroup_broadcast_dynamic_id
-        ! sampler_filter_minmax shader_output_viewport_index shader_output_layer
+        shader_output_viewport_index shader_output_layer
+        ! sampler_filter_minmax
     } [
         PhysicalDevice8BitStorageFeatures {
             storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8

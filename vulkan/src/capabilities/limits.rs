@@ -4,7 +4,7 @@ use ash::vk;
 use softlane_device::{self as device, limits, rasterizer, texel};
 
 /// What can be rendered to. Images that are only sampled or stored to may have any count.
-pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 2 | 4);
+pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1 | 2 | 4 | 8);
 pub const ALL_SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(127);
 pub const MAX_ALLOCATION: u64 = 1 << 32;
 pub const DESCRIPTORS: u32 = limits::DESCRIPTORS_PER_SET;
@@ -53,11 +53,11 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_tessellation_control_total_output_components: 4096,
     max_tessellation_evaluation_input_components: STAGE_COMPONENTS,
     max_tessellation_evaluation_output_components: STAGE_COMPONENTS,
-    max_geometry_shader_invocations: 0,
-    max_geometry_input_components: 0,
-    max_geometry_output_components: 0,
-    max_geometry_output_vertices: 0,
-    max_geometry_total_output_components: 0,
+    max_geometry_shader_invocations: rasterizer::MAX_GEOMETRY_INVOCATIONS,
+    max_geometry_input_components: STAGE_COMPONENTS,
+    max_geometry_output_components: STAGE_COMPONENTS,
+    max_geometry_output_vertices: rasterizer::MAX_GEOMETRY_VERTICES,
+    max_geometry_total_output_components: 4096,
     max_fragment_input_components: STAGE_COMPONENTS,
     max_fragment_output_attachments: limits::COLOR_ATTACHMENTS as u32,
     max_fragment_dual_src_attachments: 1,
@@ -73,7 +73,7 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_draw_indirect_count: u32::MAX,
     max_sampler_lod_bias: texel::MAX_LOD_BIAS,
     max_sampler_anisotropy: texel::MAX_ANISOTROPY,
-    max_viewports: 1,
+    max_viewports: rasterizer::MAX_VIEWPORTS as u32,
     max_viewport_dimensions: [8192; 2],
     viewport_bounds_range: [-16384.0, 16383.0],
     viewport_sub_pixel_bits: 8,

@@ -112,7 +112,7 @@ pub unsafe fn vertices2(
         let (binding, size) = (first + index as u32, slice(sizes, count).get(index).copied().unwrap_or(usize::MAX));
         cmd.bind_vertices(binding, buffer.optional().map(|buffer| buffer.range(offset, size)).transpose()?)?;
         if let Some(&stride) = slice(strides, count).get(index) {
-            cmd.set(Setting::VertexStride { binding, stride: stride as u32 });
+            cmd.set(Setting::VertexStride { binding, stride: stride as u32 })?;
         }
     }
     Ok(())

@@ -5,26 +5,24 @@ use softlane_device::Setting;
 use softlane_device::rasterizer::DepthBias;
 
 use super::Recording;
-use crate::abi::{Failure, Result};
+use crate::abi::{Result, slice};
 use crate::convert::{self, faces, on};
 
-fn only_one(first: u32, count: u32) -> Result {
-    if (first, count) == (0, 1) { Ok(()) } else { Err(Failure::unsupported("more than one viewport or scissor")) }
+pub unsafe fn viewport(cmd: &mut Recording, first: u32, count: u32, viewports: *const vk::Viewport) -> Result {
+    Ok(convert::viewports(first, slice(viewports, count)).try_for_each(|setting| cmd.set(setting))?)
 }
 
-pub fn viewport(cmd: &mut Recording, first: u32, count: u32, viewport: &vk::Viewport) -> Result {
-    only_one(first, count).map(|()| cmd.set(Setting::Viewport(convert::viewport(*viewport))))
+pub unsafe fn scissor(cmd: &mut Recording, first: u32, count: u32, scissors: *const vk::Rect2D) -> Result {
+    Ok(convert::scissors(first, slice(scissors, count)).try_for_each(|setting| cmd.set(setting))?)
 }
 
-pub fn scissor(cmd: &mut Recording, first: u32, count: u32, scissor: &vk::Rect2D) -> Result {
-    only_one(first, count).map(|()| cmd.set(Setting::Scissor(convert::rect(*scissor))))
-}
-
-pub fn all_viewports(cmd: &mut Recording, count: u32, viewports: &vk::Viewport) -> Result {
+pub unsafe fn all_viewports(cmd: &mut Recording, count: u32, viewports: *const vk::Viewport) -> Result {
+    cmd.set(Setting::ViewportCount(count))?;
     viewport(cmd, 0, count, viewports)
 }
 
-pub fn all_scissors(cmd: &mut Recording, count: u32, scissors: &vk::Rect2D) -> Result {
+/// There are as many scissors as viewports.
+pub unsafe fn all_scissors(cmd: &mut Recording, count: u32, scissors: *const vk::Rect2D) -> Result {
     scissor(cmd, 0, count, scissors)
 }
 
@@ -32,8 +30,7 @@ pub fn all_scissors(cmd: &mut Recording, count: u32, scissors: &vk::Rect2D) -> R
 macro_rules! setters {
     ($($name:ident($($parameter:ident: $ty:ty),*) => $setting:expr;)*) => {$(
         pub fn $name(cmd: &mut Recording, $($parameter: $ty),*) -> Result {
-            cmd.set($setting);
-            Ok(())
+            Ok(cmd.set($setting)?)
         }
     )*};
 }

@@ -4,7 +4,7 @@ use ash::vk::{self, DynamicState as Dynamic};
 use softlane_device::rasterizer::{
     Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, Multisample, PolygonMode, VertexAttribute,
 };
-use softlane_device::{GraphicsState, Output, Setting, limits};
+use softlane_device::{GraphicsState, Output, Setting};
 
 use crate::abi::{Failure, Handle, Result, chain, slice};
 use crate::capabilities::limits::SAMPLE_COUNTS;
@@ -71,9 +71,6 @@ impl Reader<'_> {
     unsafe fn vertex_input(&mut self, info: &vk::PipelineVertexInputStateCreateInfo) -> Result {
         let bindings = slice(info.p_vertex_binding_descriptions, info.vertex_binding_description_count);
         for &vk::VertexInputBindingDescription { binding, stride, .. } in bindings {
-            if binding as usize >= limits::VERTEX_BUFFERS {
-                return Err(Failure::unsupported(format!("the vertex binding {binding}")));
-            }
             self.fix(Dynamic::VERTEX_INPUT_BINDING_STRIDE, || Ok(Setting::VertexStride { binding, stride }))?;
         }
         let attributes = slice(info.p_vertex_attribute_descriptions, info.vertex_attribute_description_count);
@@ -119,15 +116,13 @@ impl Reader<'_> {
     }
 
     unsafe fn viewport(&mut self, info: &vk::PipelineViewportStateCreateInfo) -> Result {
-        if info.viewport_count > 1 {
-            return Err(Failure::unsupported("more than one viewport"));
+        self.fix(Dynamic::VIEWPORT_WITH_COUNT, || Ok(Setting::ViewportCount(info.viewport_count)))?;
+        let is_fixed = |names: [Dynamic; 2]| !names.iter().any(|name| self.dynamic.contains(name));
+        if is_fixed([Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]) {
+            self.state.settings.extend(convert::viewports(0, slice(info.p_viewports, info.viewport_count)));
         }
-        if !self.dynamic.contains(&Dynamic::VIEWPORT_WITH_COUNT) {
-            let viewport = || required(info.p_viewports, "viewport");
-            self.fix(Dynamic::VIEWPORT, || Ok(Setting::Viewport(convert::viewport(*viewport()?))))?;
-        }
-        if !self.dynamic.contains(&Dynamic::SCISSOR_WITH_COUNT) {
-            self.fix(Dynamic::SCISSOR, || Ok(Setting::Scissor(convert::rect(*required(info.p_scissors, "scissor")?))))?;
+        if is_fixed([Dynamic::SCISSOR, Dynamic::SCISSOR_WITH_COUNT]) {
+            self.state.settings.extend(convert::scissors(0, slice(info.p_scissors, info.scissor_count)));
         }
         Ok(())
     }

@@ -28,6 +28,7 @@ unsafe fn shader(device: &Device, info: &vk::PipelineShaderStageCreateInfo) -> R
         vk::ShaderStageFlags::VERTEX => Stage::Vertex,
         vk::ShaderStageFlags::TESSELLATION_CONTROL => Stage::TessellationControl,
         vk::ShaderStageFlags::TESSELLATION_EVALUATION => Stage::TessellationEvaluation,
+        vk::ShaderStageFlags::GEOMETRY => Stage::Geometry,
         vk::ShaderStageFlags::FRAGMENT => Stage::Fragment,
         vk::ShaderStageFlags::COMPUTE => Stage::Compute,
         other => return Err(Failure::unsupported(format!("the shader stage {other:?}"))),

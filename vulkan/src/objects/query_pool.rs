@@ -10,7 +10,10 @@ use crate::convert;
 
 pub fn create(_: &Device, info: &vk::QueryPoolCreateInfo, _: Allocator, new: New<Arc<QueryPool>>) -> Result {
     match info.query_type {
-        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => new.set(QueryPool::new(info.query_count)),
+        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => new.set(QueryPool::new(info.query_count, None)),
+        vk::QueryType::PIPELINE_STATISTICS => {
+            new.set(QueryPool::new(info.query_count, Some(info.pipeline_statistics.as_raw())))
+        }
         other => Err(Failure::unsupported(format!("the query type {other:?}"))),
     }
 }

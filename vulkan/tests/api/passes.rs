@@ -205,3 +205,105 @@ fn queries_count_the_samples_of_their_own_draws_in_secondary_buffers_too() {
     let status = unsafe { gpu.get_query_pool_results(pool, 0, &mut results, vk::QueryResultFlags::TYPE_64) };
     assert_eq!((status, results), (Err(vk::Result::NOT_READY), [420, 210, 9]));
 }
+
+#[test]
+fn a_vertex_shader_picks_the_layer_and_the_viewport() {
+    let gpu = Gpu::new();
+    let image = gpu.image_of(image_2d(RGBA8, 3, 1).array_layers(4), &[9; 12]);
+    let vertex = "void main() {
+            gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0, 0.0, 1.0);
+            gl_Layer = gl_InstanceIndex >> 1;
+            gl_ViewportIndex = gl_InstanceIndex & 1;
+        }";
+    let fragment = "layout(location = 0) out vec4 color;
+        void main() { color = unpackUnorm4x8(10 * gl_Layer + gl_ViewportIndex); }";
+    let colors = [image.attachment(Some(RED))];
+    let viewport = vk::Viewport::default().width(1.0).height(1.0).max_depth(1.0);
+    let clear = vk::ClearAttachment::default().aspect_mask(Aspects::COLOR);
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_begin_rendering(
+            cmd,
+            &vk::RenderingInfo::default().render_area(area(0, 0, 3, 1)).layer_count(3).color_attachments(&colors),
+        );
+        gpu.bind_graphics(cmd, &image, Graphics { vertex, fragment, ..Default::default() });
+        gpu.cmd_set_viewport_with_count(cmd, &[viewport, viewport.width(3.0)]);
+        gpu.cmd_set_scissor_with_count(cmd, &[area(0, 0, 3, 1), area(2, 0, 1, 1)]);
+        gpu.cmd_draw(cmd, 3, 4, 0, 1);
+        gpu.cmd_clear_attachments(
+            cmd,
+            &[clear],
+            &[vk::ClearRect { rect: area(1, 0, 1, 1), base_array_layer: 1, layer_count: 2 }],
+        );
+        gpu.cmd_end_rendering(cmd);
+    });
+    assert_eq!(gpu.texels(&image), [255, 255, 1, 10, 0, 11, 20, 0, 255, 9, 9, 9]);
+}
+
+#[test]
+fn every_sample_count_has_the_standard_locations() {
+    let gpu = Gpu::new();
+    // In sixteenths of a pixel.
+    let patterns: [&[[u32; 2]]; 3] = [
+        &[[12, 12], [4, 4]],
+        &[[6, 2], [14, 6], [2, 10], [10, 14]],
+        &[[9, 5], [7, 11], [13, 9], [5, 3], [3, 13], [1, 7], [11, 15], [15, 1]],
+    ];
+    // A rectangle in pixel (x, y) of 16x16 covers the first x + 1/2 and y + 1/2 sixteenths of it.
+    let vertex = "void main() {
+            vec2 pixel = vec2(gl_InstanceIndex & 15, gl_InstanceIndex >> 4);
+            int corner = int[](0, 1, 2, 2, 1, 3)[gl_VertexIndex];
+            gl_Position = vec4((pixel + vec2(corner & 1, corner >> 1) * (pixel + 0.5) / 16.0) / 8.0 - 1.0, 0.0, 1.0);
+        }";
+    let fragment =
+        "layout(location = 0) out vec4 color; void main() { color = unpackUnorm4x8(8 * (1 + gl_SampleID)); }";
+    for pattern in patterns {
+        let (count, samples) = (pattern.len() as u32, Samples::from_raw(pattern.len() as u32));
+        let [color, flat] =
+            [samples, Samples::TYPE_1].map(|samples| gpu.image(image_2d(RGBA8, 16, 16).samples(samples)));
+        let attachment = color.attachment(Some([0; 4])).resolve_mode(vk::ResolveModeFlags::AVERAGE);
+        let colors = [attachment.resolve_image_view(flat.view).resolve_image_layout(GENERAL)];
+        gpu.run(|cmd| unsafe {
+            gpu.cmd_begin_rendering(
+                cmd,
+                &vk::RenderingInfo::default().render_area(area(0, 0, 16, 16)).layer_count(1).color_attachments(&colors),
+            );
+            gpu.bind_graphics(cmd, &color, Graphics { vertex, fragment, samples, ..Default::default() });
+            gpu.cmd_draw(cmd, 6, 256, 0, 0);
+            gpu.cmd_end_rendering(cmd);
+        });
+        let mean = |pixel: u32| {
+            let covered = (1..).zip(pattern).filter(|&(_, &[x, y])| x <= pixel % 16 && y <= pixel / 16);
+            covered.map(|(number, _)| 8 * number / count).sum()
+        };
+        assert_eq!(gpu.texels(&flat), (0..256).map(mean).collect::<Vec<u32>>(), "{count} samples");
+    }
+}
+
+#[test]
+fn statistics_come_in_the_order_of_their_bits() {
+    use vk::QueryPipelineStatisticFlags as Counters;
+
+    let gpu = Gpu::new();
+    let image = gpu.image(image_2d(RGBA8, 8, 4));
+    let counters = Counters::INPUT_ASSEMBLY_VERTICES
+        | Counters::INPUT_ASSEMBLY_PRIMITIVES
+        | Counters::CLIPPING_INVOCATIONS
+        | Counters::FRAGMENT_SHADER_INVOCATIONS
+        | Counters::COMPUTE_SHADER_INVOCATIONS;
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::PIPELINE_STATISTICS).query_count(1);
+    let pool = own!(gpu, create_query_pool, destroy_query_pool, info.pipeline_statistics(counters));
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_reset_query_pool(cmd, pool, 0, 1);
+        gpu.cmd_begin_query(cmd, pool, 0, Default::default());
+        gpu.bind_graphics(cmd, &image, Graphics::default());
+        gpu.render(cmd, &image, Default::default(), || gpu.cmd_draw(cmd, 3, 1, 0, 0));
+        let pipeline = gpu.compute(gpu.layout(&[]), "layout(local_size_x = 5) in; void main() {}");
+        gpu.cmd_bind_pipeline(cmd, vk::PipelineBindPoint::COMPUTE, pipeline);
+        gpu.cmd_dispatch(cmd, 2, 3, 1);
+        gpu.cmd_end_query(cmd, pool, 0);
+        gpu.cmd_dispatch(cmd, 1, 1, 1);
+    });
+    let mut results = [[0u32; 6]];
+    unsafe { gpu.get_query_pool_results(pool, 0, &mut results, vk::QueryResultFlags::WITH_AVAILABILITY) }.unwrap();
+    assert_eq!(results, [[3, 1, 1, 32, 30, 1]]);
+}

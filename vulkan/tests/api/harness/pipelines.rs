@@ -44,7 +44,8 @@ impl Gpu {
     fn stage(&self, stage: ShaderStage, flags: Stages, text: &str) -> vk::PipelineShaderStageCreateInfo<'static> {
         let extensions = ["buffer_reference", "multiview", "nonuniform_qualifier", "samplerless_texture_functions"];
         let extensions = extensions.map(|name| format!("#extension GL_EXT_{name} : enable\n")).concat();
-        let source = ShaderSource::from(format!("#version 460\n{extensions}{text}"));
+        let header = "#version 460\n#extension GL_ARB_shader_viewport_layer_array : enable\n";
+        let source = ShaderSource::from([header, &extensions, text].concat());
         let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
         let options = CompilerOptions { target, ..Default::default() };
         let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None).unwrap();
