@@ -148,6 +148,18 @@ fn a_wrong_call_runs_nothing() {
 }
 
 #[test]
+fn a_backend_that_the_cpu_lacks_is_a_wrong_call() {
+    let folder = Folder::with(&[("a.amber", DOUBLE)]);
+    for backend in softlane_jit::Backend::ALL {
+        let output = folder.run(&format!("--backend {backend} a.amber"));
+        match backend.is_available() {
+            true => output.assert(0, "PASS a.amber\n1 passed, 0 failed, 0 skipped\n"),
+            false => output.assert(2, "").explains(&format!("this CPU cannot run the {backend} back end")),
+        };
+    }
+}
+
+#[test]
 fn a_runaway_shader_times_out() {
     let endless = DOUBLE.replace("values[gl_GlobalInvocationID.x] *= 2;", "while (atomicOr(values[0], 1) != 0) {}");
     let start = Instant::now();
