@@ -172,6 +172,38 @@ fn unsigned_to_float() {
 }
 
 #[test]
+fn both_halves_of_a_word() {
+    let words = cases(&[I32]);
+    for jit in common::jits() {
+        let actual = run(&jit, jit.preferred_lanes(), Shape::Varying, &[I32], &words, |b, x| {
+            let [low, high] = [x[0], b.shr(x[0], 16)].map(|half| b.convert(Conversion::HalfToFloat, half, F32));
+            b.canonical_nan(b.sub(low, high))
+        });
+        for (&word, actual) in words[0].iter().zip(actual) {
+            let [low, high] = [word, word >> 16].map(|half| eval::convert(Conversion::HalfToFloat, I32, F32, half));
+            let expected = eval::binary(Binary::Sub, F32, low, high);
+            let expected = if f32::from_bits(expected as u32).is_nan() { 0x7fc0_0000 } else { expected };
+            assert_eq!(actual, expected, "{word:x} on {}", jit.backend());
+        }
+    }
+}
+
+#[test]
+fn division_by_constants() {
+    for (jit, ty) in common::jits().iter().flat_map(|jit| [(jit, F32), (jit, F64)]) {
+        let (dividends, largest_power) = (cases(&[ty]), if ty == F32 { 0x7f00_0000 } else { 0x7fe << 52 });
+        for divisor in edge_values(ty).into_iter().chain([largest_power]) {
+            let actual = run(jit, 16, Shape::Varying, &[ty], &dividends, |b, x| b.div(x[0], b.constant(ty, divisor)));
+            for (&x, actual) in dividends[0].iter().zip(actual) {
+                let (op, expected) = (Op::Binary(Binary::Div), eval::binary(Binary::Div, ty, x, divisor));
+                let is_right = actual == expected || is_nan(op, ty, actual) && is_nan(op, ty, expected);
+                assert!(is_right, "{x:x} / {divisor:x} on {}", jit.backend());
+            }
+        }
+    }
+}
+
+#[test]
 fn three_operands() {
     [F32, F64].into_iter().for_each(|ty| check(Op::Fma, &[ty; 3], ty));
     [Bool, I32, I64, F32, F64].into_iter().for_each(|ty| check(Op::Select, &[Bool, ty, ty], ty));

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use crate::{Function, Region, Statement, Value};
+use crate::{Function, Jump, Region, Statement, Value};
 
 pub fn run(function: &mut Function) {
     let body = std::mem::take(&mut function.body);
@@ -22,7 +22,9 @@ impl Hoister<'_> {
         let (function, here) = (self.function, self.preheaders.len());
         let mut out = Vec::with_capacity(region.len());
         for mut statement in region {
-            let is_loop = matches!(statement, Statement::Loop(..));
+            // A phase may hold a loop that ends at a barrier on every path, and so never repeats.
+            let repeats = |entry: Jump| function.labels[function.jumps[entry].target].jumps.len() > 1;
+            let is_loop = matches!(statement, Statement::Loop(entry, _) if repeats(entry));
             if let Some(label) = function.label_of(&statement) {
                 function.labels[label]
                     .params

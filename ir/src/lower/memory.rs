@@ -154,13 +154,22 @@ impl Scalar<'_> {
     fn each_lane(&self, op: AtomicOp, operands: [Value; 3], lanes: Value) -> Value {
         let b = self.b;
         let (result, remaining) = (b.var(b.zero(self.access.ty)), b.var(lanes));
-        b.repeat(|done| {
-            let lanes = b.get(remaining);
-            b.jump_if(b.eq(lanes, 0), done);
-            let lane = b.narrow(b.trailing_zeros(lanes));
+        let apply = |lane: Value| {
             let old = self.atomic(op, operands.map(|operand| b.extract(operand, lane)));
             b.set(result, b.select(b.eq(b.lane(), lane), old, b.get(result)));
-            b.set(remaining, b.and(lanes, b.sub(lanes, 1)));
+        };
+        // Without a lock an atomic is so cheap that a loop would be most of its cost.
+        if let Some(lanes) = b.as_constant(lanes).filter(|_| self.access.flags.contains(MemoryFlags::EXCLUSIVE)) {
+            (0..b.lanes()).filter(|lane| lanes >> lane & 1 != 0).for_each(|lane| apply(b.value(lane)));
+            return b.get(result);
+        }
+        b.if_then(b.ne(lanes, 0), || {
+            b.repeat(|done| {
+                let lanes = b.get(remaining);
+                apply(b.narrow(b.trailing_zeros(lanes)));
+                b.set(remaining, b.and(lanes, b.sub(lanes, 1)));
+                b.jump_if(b.eq(b.get(remaining), 0), done);
+            });
         });
         b.get(result)
     }

@@ -3,9 +3,9 @@
 use softlane_ir::Binary::{self, *};
 use softlane_ir::Condition::{Eq, Le, LeUnsigned, Lt, LtUnsigned, Ne};
 use softlane_ir::Conversion::{FloatToSigned, Narrow, SignExtend, SignedToFloat, UnsignedToFloat, ZeroExtend};
-use softlane_ir::Type::{Bool, F64, I32, I64};
+use softlane_ir::Type::{Bool, F32, F64, I32, I64};
 use softlane_ir::Unary::{Abs, CountOnes, LeadingZeros, Neg, Not, TrailingZeros, Trunc};
-use softlane_ir::{Op, Value};
+use softlane_ir::{Op, Value, eval};
 
 use super::{Rewriter, Signature};
 
@@ -56,6 +56,20 @@ impl Rewriter<'_> {
             (Op::Compare(Le), I32 | I64) => self.unary(Not, self.compare(Lt, y, x)),
             _ => return None,
         })
+    }
+
+    /// The bits of `1 / x`, if `x` is a constant float that may be divided by in that way: a power of two whose
+    /// reciprocal is normal too.
+    pub(super) fn exact_reciprocal(&self, x: Value) -> Option<u64> {
+        let (ty, bits) = (self.ty(x), self.as_constant(x)?);
+        let (one, mantissa) = match ty {
+            F32 => (1f32.to_bits().into(), f32::MANTISSA_DIGITS - 1),
+            F64 => (1f64.to_bits(), f64::MANTISSA_DIGITS - 1),
+            _ => return None,
+        };
+        let magnitude = eval::unary(Abs, ty, bits);
+        (bits.trailing_zeros() >= mantissa && (1..2 * one).contains(&magnitude))
+            .then(|| eval::binary(Div, ty, one, bits))
     }
 
     /// The low and high words of an `I64`.

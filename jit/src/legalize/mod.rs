@@ -144,6 +144,9 @@ impl Rewriter<'_> {
         {
             return Some(self.guarded_division(op, args[0], args[1]));
         }
+        if let (Op::Binary(Binary::Div), Some(reciprocal)) = (op, self.exact_reciprocal(args[args.len() - 1])) {
+            return Some(self.binary(Binary::Mul, args[0], reciprocal));
+        }
         if self.target.computes(signature) {
             return None;
         }

@@ -133,7 +133,6 @@ forms! {
     CVTPD2DQ: VEX_Vcvtpd2dq_xmm_ymmm256, EVEX_Vcvtpd2dq_ymm_k1z_zmmm512b64_er, 8;
     CVTPD2PS: VEX_Vcvtpd2ps_xmm_ymmm256, EVEX_Vcvtpd2ps_ymm_k1z_zmmm512b64_er, 8;
     CVTPS2PH: VEX_Vcvtps2ph_xmmm128_ymm_imm8, EVEX_Vcvtps2ph_ymmm256_k1z_zmm_imm8_sae, 0;
-    PMOVDW: INVALID, EVEX_Vpmovdw_ymmm256_k1z_zmm, 0;
     CVTTSS2SI_32: VEX_Vcvttss2si_r32_xmmm32, EVEX_Vcvttss2si_r32_xmmm32_sae, 0;
     CVTSI2SS_64: VEX_Vcvtsi2ss_xmm_xmm_rm64, EVEX_Vcvtsi2ss_xmm_xmm_rm64_er, 0;
     CVTTSS2SI_64: VEX_Vcvttss2si_r64_xmmm32, EVEX_Vcvttss2si_r64_xmmm32_sae, 0;
@@ -154,6 +153,7 @@ forms! {
     PUNPCKLQDQ: VEX_Vpunpcklqdq_ymm_ymm_ymmm256, EVEX_Vpunpcklqdq_zmm_k1z_zmm_zmmm512b64, 8;
     PUNPCKHQDQ: VEX_Vpunpckhqdq_ymm_ymm_ymmm256, EVEX_Vpunpckhqdq_zmm_k1z_zmm_zmmm512b64, 8;
     PERMQ: VEX_Vpermq_ymm_ymmm256_imm8, EVEX_Vpermq_zmm_k1z_zmmm512b64_imm8, 8;
+    PERMQ_BY_LANES: INVALID, EVEX_Vpermq_zmm_k1z_zmm_zmmm512b64, 8;
     PERMT2D: INVALID, EVEX_Vpermt2d_zmm_k1z_zmm_zmmm512b32, 4;
     INSERT_HALF: VEX_Vinserti128_ymm_ymm_xmmm128_imm8, EVEX_Vinserti64x4_zmm_k1z_zmm_ymmm256_imm8, 0;
     EXTRACT_HALF: VEX_Vextracti128_xmmm128_ymm_imm8, EVEX_Vextracti64x4_ymmm256_k1z_zmm_imm8, 0;

@@ -7,7 +7,7 @@ use iced_x86::Mnemonic;
 use smallvec::SmallVec;
 
 use super::listing::{Listing, Lists, Step};
-use super::machine::{Class, Machine, Node};
+use super::machine::{Machine, Node};
 
 /// Time counts instructions, of which this many start in a cycle.
 const CYCLE: u32 = 4;
@@ -43,9 +43,9 @@ struct Value {
 /// A step of the block.
 #[derive(Default)]
 struct Task {
-    /// The tasks whose vectors it reads.
+    /// The tasks whose results it reads.
     reads: SmallVec<[u32; 4]>,
-    /// How many steps, in any block, have yet to read the vector that it makes.
+    /// How many steps, in any block, have yet to read its result.
     readers: u32,
     /// It loads a constant, and so goes just before the first task that reads that.
     is_constant: bool,
@@ -76,10 +76,9 @@ impl Scheduler {
         for (index, step) in (0u32..).zip(steps) {
             let (node, inputs, first_edge) = (&machine.nodes[step.node], listing.inputs(step), edges.len());
             let mut task = timing(machine, node, step);
-            for (reg, maker) in inputs.iter().filter_map(|reg| Some((reg, values[reg.index()].maker?))) {
-                task.reads.extend((reg.class() == Class::Vector).then_some(maker));
-                edges.extend((!tasks[maker as usize].is_constant).then_some((maker, index)));
-            }
+            task.reads.extend(inputs.iter().filter_map(|reg| values[reg.index()].maker));
+            let makers = task.reads.iter().filter(|&&maker| !tasks[maker as usize].is_constant);
+            edges.extend(makers.map(|&maker| (maker, index)));
             if node.effect {
                 edges.extend(loads.drain(..).chain(last_effect.replace(index)).map(|earlier| (earlier, index)));
             } else if step.touches_memory {
@@ -88,10 +87,8 @@ impl Scheduler {
             }
             if let Some(result) = node.results.first() {
                 values[result.index()].maker = Some(index);
-                if result.class() == Class::Vector {
-                    task.readers = values[result.index()].readers;
-                    task.is_constant = inputs.is_empty() && !step.touches_memory;
-                }
+                task.readers = values[result.index()].readers;
+                task.is_constant = inputs.is_empty() && !step.touches_memory;
             }
             task.awaited = (edges.len() - first_edge) as u32;
             tasks.push(task);
@@ -126,7 +123,7 @@ impl Scheduler {
         task.awaited == 0 && !task.is_placed && !task.is_constant && self.growth(index) <= self.budget.max(0)
     }
 
-    /// How many more vectors are live after the task, if it comes next.
+    /// How many more registers are live after the task, if it comes next.
     fn growth(&self, task: usize) -> i32 {
         let reads = self.tasks[task].reads.iter().map(|&maker| &self.tasks[maker as usize]);
         let change = reads.map(|maker| i32::from(!maker.is_placed) - i32::from(maker.readers == 1));

@@ -2,14 +2,11 @@
 
 use iced_x86::Code;
 use smallvec::SmallVec;
-use softlane_ir::{Access, Binary, Definition, InstData, Op, Pattern, Type, Value};
+use softlane_ir::{Access, Binary, Definition, InstData, Pattern, Type, Value};
 
-use super::Selector;
+use super::{Selector, Shared};
 use crate::x86::forms::STORE;
 use crate::x86::machine::{Arg, Base, Index, Machine, Mem, Reg, Size, TEMP, args};
-
-/// How far back [`Selector::index`] looks for one that it has made.
-const REMEMBERED: usize = 24;
 
 pub struct Addresses {
     pub start: Mem,
@@ -52,10 +49,8 @@ impl Addresses {
 
 impl Selector<'_> {
     pub(super) fn pointer(&mut self, base: Value) -> Mem {
-        match self.function.producer(base).map(|inst| (inst.op, &inst.args[..])) {
-            Some((Op::Binary(Binary::Add), &[inner, bytes]))
-                if let Some(bytes @ 0..0x100_0000) = self.immediate(bytes) =>
-            {
+        match self.operands_of(base, Binary::Add) {
+            Some([inner, bytes]) if let Some(bytes @ 0..0x100_0000) = self.immediate(bytes) => {
                 self.pointer(inner).plus(bytes)
             }
             _ if self.function.values[base].definition == Definition::Scratch => Mem::new(Base::Frame, 0),
@@ -65,14 +60,10 @@ impl Selector<'_> {
 
     /// One lane of an offset, sign-extended.
     pub(super) fn index(&mut self, offset: Value, lane: usize) -> Reg {
-        let mut recent = self.indexes.iter().rev().take(REMEMBERED);
-        if let Some(&(_, index)) = recent.find(|&&(key, _)| key == (offset, lane)) {
-            return index;
-        }
-        let word = if self.function.is_varying(offset) { self.extract(offset, lane) } else { self.scalar(offset) };
-        let index = self.m.compute(Code::Movsxd_r64_rm32, Size::Qword, &[Arg::Spillable(word)]);
-        self.indexes.push(((offset, lane), index));
-        index
+        self.share(Shared::Index(offset, lane), |this| {
+            let word = if this.function.is_varying(offset) { this.extract(offset, lane) } else { this.scalar(offset) };
+            this.m.compute(Code::Movsxd_r64_rm32, Size::Qword, &[Arg::Spillable(word)])
+        })
     }
 
     /// The address of an access whose offset is uniform, without its table.

@@ -3,12 +3,12 @@
 use iced_x86::Code;
 use smallvec::smallvec;
 use softlane_ir::Conversion::{self, *};
-use softlane_ir::Type::{F32, I32};
-use softlane_ir::Value;
+use softlane_ir::Type::{F32, I32, I64};
+use softlane_ir::{Binary, Value};
 
 use super::operands::Source;
 use super::scalar::{by_width, size_of};
-use super::{Parts, Selector};
+use super::{Parts, Selector, Shared};
 use crate::x86::Isa;
 use crate::x86::forms::*;
 use crate::x86::machine::{Arg, Reg, Size, args};
@@ -21,7 +21,7 @@ impl Selector<'_> {
         }
         let form = match (conversion, from.bits(), to.bits()) {
             (Bitcast, ..) => return self.each_part(result, [x], |this, [x]| this.in_register(x)),
-            (HalfToFloat, ..) => return self.each_part(result, [x], |this, [x]| this.half_to_float(x)),
+            (HalfToFloat, ..) => return (0..self.parts_of(F32)).map(|part| self.half_to_float(x, part)).collect(),
             (FloatToHalf, ..) => return self.each_part(result, [x], |this, [x]| this.float_to_half(x)),
             (Narrow, ..) => return self.each_pair(x, Self::low_words),
             (SignExtend, ..) => PMOVSXDQ,
@@ -78,15 +78,22 @@ impl Selector<'_> {
         self.unary(PERMQ, mixed, Some(0b11_01_10_00))
     }
 
-    fn half_to_float(&mut self, x: Source) -> Reg {
-        let x = self.in_register(x);
-        let packed = if self.isa == Isa::Avx512 {
-            self.m.compute(PMOVDW, Size::Ymm, args![x])
-        } else {
-            let in_quads = self.binary(PSHUFB, x, Source::Repeated(0x0d0c_0908_0504_0100));
-            self.unary(PERMQ, in_quads, Some(0b10_00))
-        };
-        self.widen(CVTPH2PS, packed, 0)
+    /// Both halves of a word are usually wanted, so they are sorted once for the two.
+    fn half_to_float(&mut self, x: Value, part: usize) -> Reg {
+        let shifted =
+            self.operands_of(x, Binary::Shr).filter(|&[_, amount]| self.function.constant(amount) == Some(16));
+        let words = shifted.map_or(x, |[words, _]| words);
+        let halves = self.share(Shared::Halves(words, part), |this| {
+            let (words, pairs) = (this.source(words, part), this.isa.lanes() / 2);
+            let order = this.table(I64, |lane| 0x0d0c_0908_0504_0100 + lane as u64 % 2 * 0x0202_0202_0202_0202);
+            let in_quads = this.binary(PSHUFB, words, order);
+            let order = this.table(I64, |lane| (2 * lane % pairs + 2 * lane / pairs) as u64);
+            match this.isa {
+                Isa::Avx2 => this.unary(PERMQ, in_quads, Some(0b11_01_10_00)),
+                Isa::Avx512 => this.binary(PERMQ_BY_LANES, order, in_quads),
+            }
+        });
+        self.widen(CVTPH2PS, halves, shifted.is_some().into())
     }
 
     fn float_to_half(&mut self, x: Source) -> Reg {

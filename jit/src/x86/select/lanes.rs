@@ -1,8 +1,8 @@
 //! The instructions that move values between lanes, or between vectors and scalars.
 
-use iced_x86::Code;
+use iced_x86::{Code, Register};
 use smallvec::smallvec;
-use softlane_ir::{InstData, Op, Type, Value};
+use softlane_ir::{InstData, Op, Statement, Type, Value};
 
 use super::operands::Source;
 use super::scalar::{by_width, size_of};
@@ -108,16 +108,39 @@ impl Selector<'_> {
         }
     }
 
-    /// A lane that is chosen at run time is read back from memory.
-    fn extract_any(&mut self, x: Value, lane: Value) -> Reg {
-        let (ty, lane, stash) = (self.function.ty(x), self.scalar(lane), self.stashes[0]);
-        let parts: Parts = (0..self.parts_of(ty)).map(|part| self.part(x, part)).collect();
+    /// Stores the vectors that a loop over lanes reads, so that it need not store them each time round.
+    pub(super) fn stash_before_loop(&mut self, body: &[Statement]) {
+        for statement in body {
+            if let Statement::Inst(inst) = *statement
+                && let InstData { op: Op::Extract, ref args, .. } = self.function.insts[inst]
+                && self.function.constant(args[1]).is_none()
+                && !self.values[args[0]].parts.is_empty()
+            {
+                let stash = self.m.stash(8 * self.function.lanes as i32);
+                self.store_parts(args[0], stash);
+                self.m.effect();
+                self.stashed.push((args[0], stash));
+            }
+        }
+    }
+
+    /// Starts a node.
+    fn store_parts(&mut self, x: Value, stash: Mem) {
+        let parts: Parts = (0..self.parts_of(self.function.ty(x))).map(|part| self.part(x, part)).collect();
         for (offset, part) in (0..).step_by(self.isa.bytes()).zip(parts) {
             self.m.push(STORE, args![stash.plus(offset), part]);
         }
-        self.m.push(Code::Mov_r32_rm32, &[iced_x86::Register::EAX.into(), Arg::Spillable(lane)]);
-        self.m
-            .push(Code::And_rm32_imm32, &[iced_x86::Register::EAX.into(), Arg::Imm32(self.function.lanes as i32 - 1)]);
+    }
+
+    /// A lane that is chosen at run time is read back from memory.
+    fn extract_any(&mut self, x: Value, lane: Value) -> Reg {
+        let (ty, lane) = (self.function.ty(x), self.scalar(lane));
+        let stash = self.stashed.iter().find(|(value, _)| *value == x).map(|&(_, stash)| stash).unwrap_or_else(|| {
+            self.store_parts(x, self.stashes[0]);
+            self.stashes[0]
+        });
+        self.m.push(Code::Mov_r32_rm32, &[Register::EAX.into(), Arg::Spillable(lane)]);
+        self.m.push(Code::And_rm32_imm32, &[Register::EAX.into(), Arg::Imm32(self.function.lanes as i32 - 1)]);
         let element = Mem { scale: by_width(ty, 4, 8), ..stash.indexed(Index::Temp) };
         match ty.is_float() {
             true => self.m.compute(by_width(ty, BROADCASTD, BROADCASTQ), self.isa.full(), args![element]),

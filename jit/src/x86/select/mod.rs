@@ -15,7 +15,7 @@ mod vector;
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
-use softlane_ir::{self as ir, Function, InstData, Jump, Op, PARAMS, Statement, Type, Value};
+use softlane_ir::{self as ir, Binary, Function, InstData, Jump, Op, PARAMS, Statement, Type, Value};
 
 use super::Isa;
 use super::machine::{Block, Exit, Label, LabelData, Machine, Mem, Reg, Size};
@@ -37,7 +37,8 @@ pub fn run(legal: &Legal, isa: Isa) -> Machine {
         labels: SecondaryMap::new(),
         open: Open { label: m.labels.push(LabelData { params: params.into(), block: 0 }), first_node: 0, cold: false },
         loops: Vec::new(),
-        indexes: Vec::new(),
+        shared: Vec::new(),
+        stashed: Vec::new(),
         constant: None,
         stashes: [(); 2].map(|()| m.stash(8 * function.lanes as i32)),
         m,
@@ -56,8 +57,10 @@ struct Selector<'a> {
     labels: SecondaryMap<ir::Label, Option<Label>>,
     open: Open,
     loops: Vec<ir::Label>,
-    /// The lanes of offsets that are already in general registers, sign-extended.
-    indexes: Vec<((Value, usize), Reg)>,
+    /// What has been made on the way here for one instruction, and may serve the next.
+    shared: Vec<(Shared, Reg)>,
+    /// The vectors that were put in the frame before the open loops, which take lanes from them.
+    stashed: Vec<(Value, Mem)>,
     /// The constant that the current instruction last put in a register.
     constant: Option<(u64, Reg)>,
     /// Where vectors go to be read lane by lane: within one node, and across the nodes of a store.
@@ -73,6 +76,17 @@ struct Selected {
     broadcast: Option<Reg>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Shared {
+    /// One lane of an offset, sign-extended.
+    Index(Value, usize),
+    /// One part of a value, with the low halves of its words first and then the high halves.
+    Halves(Value, usize),
+}
+
+/// How far back [`Selector::share`] looks.
+const REMEMBERED: usize = 24;
+
 /// The block being filled.
 #[derive(Clone, Copy)]
 struct Open {
@@ -83,7 +97,7 @@ struct Open {
 
 impl<'a> Selector<'a> {
     fn region(&mut self, region: &[Statement]) {
-        let known = self.indexes.len();
+        let known = self.shared.len();
         for statement in region {
             self.constant = None;
             match *statement {
@@ -95,19 +109,22 @@ impl<'a> Selector<'a> {
                 }
                 Statement::Loop(entry, ref body) => {
                     let label = self.function.jumps[entry].target;
+                    let outer = self.stashed.len();
+                    self.stash_before_loop(body);
                     self.loops.push(label);
                     let head = self.declare(label);
                     self.jump(entry);
                     self.start(head, self.open.cold);
                     self.region(body);
                     self.loops.pop();
+                    self.stashed.truncate(outer);
                 }
                 Statement::If(condition, ref body) => self.branch(condition, body),
                 Statement::Jump(jump) => self.jump(jump),
                 Statement::Return => self.finish(Exit::Return),
             }
         }
-        self.indexes.truncate(known);
+        self.shared.truncate(known);
     }
 
     fn declare(&mut self, label: ir::Label) -> Label {
@@ -180,6 +197,20 @@ impl<'a> Selector<'a> {
 
     fn bind(&mut self, value: Value, parts: Parts) {
         self.values[value] = Selected { parts, within: self.loops.last().copied(), broadcast: None };
+    }
+
+    fn share(&mut self, key: Shared, make: impl FnOnce(&mut Self) -> Reg) -> Reg {
+        if let Some(&(_, reg)) = self.shared.iter().rev().take(REMEMBERED).find(|&&(other, _)| other == key) {
+            return reg;
+        }
+        let reg = make(self);
+        self.shared.push((key, reg));
+        reg
+    }
+
+    /// The operands of `value`, if `op` makes it.
+    fn operands_of(&self, value: Value, op: Binary) -> Option<[Value; 2]> {
+        self.function.producer(value).filter(|inst| inst.op == Op::Binary(op)).map(|inst| [inst.args[0], inst.args[1]])
     }
 
     /// Whether `value` was made in the current loop.

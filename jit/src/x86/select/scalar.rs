@@ -55,6 +55,10 @@ impl Selector<'_> {
                 let flag = self.comparison(condition, x, inst.args[1]);
                 self.set_if(flag)
             }
+            Op::Select if [1, 2].map(|index| self.immediate(inst.args[index])) == [Some(1), Some(0)] => {
+                let flag = self.flags(x);
+                self.set_if(flag).sized(size_of(ty))
+            }
             Op::Select => {
                 let (if_true, if_false) = (self.scalar(inst.args[1]), self.scalar(inst.args[2]));
                 let [first, second] =
