@@ -35,6 +35,17 @@ pub trait Bindings: Sync {
     /// The address of a `SamplerDescriptor`, alone or combined with an image.
     fn sampler(&self, b: &Builder, binding: Binding, element: Value) -> Value;
 
+    /// For a long array of images or samplers, the length of its *palette*: the list of its distinct states. Then
+    /// [`Self::view_state`] and [`Self::sampler_state`] take an index into the palette in place of an element.
+    fn palette_size(&self, _binding: Binding) -> Option<u32> {
+        None
+    }
+
+    /// The element's index in its palette, or without one the element itself.
+    fn palette_index(&self, _b: &Builder, _binding: Binding, element: Value) -> Value {
+        element
+    }
+
     fn view_state(&self, binding: Binding, element: u32) -> ViewState;
 
     fn sampler_state(&self, binding: Binding, element: u32) -> SamplerState;

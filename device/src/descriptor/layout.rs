@@ -33,9 +33,22 @@ pub(crate) struct BindingLayout {
     pub first_slot: usize,
     /// The number of dynamic buffers in the bindings before this one.
     pub first_dynamic: usize,
+    /// The number of bindings before this one.
+    pub index: usize,
 }
 
+/// Code is specialised on each element of an array of images up to this long, but only on the distinct states of a
+/// longer one. So filling a large table of textures does not compile a pipeline again for each.
+const LONGEST_PLAIN_ARRAY: u32 = 16;
+
 impl BindingLayout {
+    /// For a long array of images, the slots after its own. They hold a 32-bit palette index for each element.
+    pub fn palette_indices(&self) -> Option<Range<usize>> {
+        let start = self.slots().end;
+        let has_palette = self.kind == DescriptorKind::Image && self.count > LONGEST_PLAIN_ARRAY;
+        has_palette.then(|| start..start + (self.count as usize * size_of::<u32>()).div_ceil(size_of::<Slot>()))
+    }
+
     pub fn slots(&self) -> Range<usize> {
         let per_slot = if self.kind == DescriptorKind::Inline { size_of::<Slot>() } else { 1 };
         self.first_slot..self.first_slot + (self.count as usize).div_ceil(per_slot)
@@ -68,13 +81,20 @@ impl SetLayout {
     pub fn new(mut bindings: Vec<BindingInfo>) -> Result<Arc<Self>> {
         bindings.retain(|info| info.count > 0);
         bindings.sort_by_key(|info| info.binding);
-        let (mut shape, mut samplers) = (SetShape::default(), Vec::new());
+        let (mut shape, mut samplers, mut descriptors) = (SetShape::default(), Vec::new(), 0);
         for BindingInfo { binding, kind, count, immutable_samplers } in bindings {
             ensure!(shape.binding(binding).is_none(), "binding {binding} is given twice");
-            let layout =
-                BindingLayout { binding, kind, count, first_slot: shape.slots, first_dynamic: shape.dynamic.len() };
-            shape.slots = layout.slots().end;
-            if shape.slots > limits::DESCRIPTORS_PER_SET as usize {
+            let layout = BindingLayout {
+                binding,
+                kind,
+                count,
+                first_slot: shape.slots,
+                first_dynamic: shape.dynamic.len(),
+                index: shape.bindings.len(),
+            };
+            shape.slots = layout.palette_indices().unwrap_or(layout.slots()).end;
+            descriptors += layout.slots().len();
+            if descriptors > limits::DESCRIPTORS_PER_SET as usize {
                 return Err(Error::unsupported(format!("a set of over {} descriptors", limits::DESCRIPTORS_PER_SET)));
             }
             match kind {

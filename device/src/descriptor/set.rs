@@ -34,11 +34,11 @@ pub struct DescriptorSet {
     contents: Mutex<Arc<Contents>>,
 }
 
-/// Each array has an entry for each slot.
 #[derive(Clone)]
 pub(crate) struct Contents {
     pub shape: Arc<SetShape>,
-    pub states: Vec<ImageState>,
+    /// For each binding of images: each element's state, or its palette, which only grows.
+    pub states: Vec<Vec<ImageState>>,
     slots: Vec<Slot>,
     /// Owns what the slots point to.
     descriptors: Vec<Descriptor>,
@@ -50,9 +50,13 @@ static NO_SAMPLER: LazyLock<Sampler> = LazyLock::new(Sampler::default);
 impl DescriptorSet {
     pub fn new(layout: &Arc<SetLayout>) -> Arc<Self> {
         let shape = &layout.shape;
+        let states = |binding: &BindingLayout| {
+            let is_plain = binding.kind == DescriptorKind::Image && binding.palette_indices().is_none();
+            vec![ImageState::default(); if is_plain { binding.count as usize } else { 0 }]
+        };
         let mut contents = Contents {
             shape: shape.clone(),
-            states: vec![ImageState::default(); shape.slots],
+            states: shape.bindings.iter().map(states).collect(),
             // Generated code may read 16 bytes at the end of an inline block.
             slots: vec![Slot::default(); shape.slots + 1],
             descriptors: vec![Descriptor::default(); shape.slots],
@@ -61,7 +65,7 @@ impl DescriptorSet {
             contents.descriptors[*slot].sampler = Some(sampler.clone());
         }
         for binding in shape.bindings.iter().filter(|binding| binding.kind != DescriptorKind::Inline) {
-            binding.slots().for_each(|slot| contents.refresh(binding.kind, slot));
+            binding.slots().for_each(|slot| contents.refresh(binding, slot));
         }
         Arc::new(Self { layout: layout.clone(), contents: Mutex::new(Arc::new(contents)) })
     }
@@ -83,7 +87,7 @@ impl DescriptorSet {
             if !self.layout.is_sampler_immutable(slot) {
                 contents.descriptors[slot].sampler = sampler;
             }
-            contents.refresh(layout.kind, slot);
+            contents.refresh(layout, slot);
             Ok(())
         })
     }
@@ -145,8 +149,8 @@ impl Contents {
     }
 
     /// Derives a slot and its state from its descriptor. A resource of the wrong kind counts as none.
-    fn refresh(&mut self, kind: DescriptorKind, slot: usize) {
-        if kind != DescriptorKind::Image {
+    fn refresh(&mut self, binding: &BindingLayout, slot: usize) {
+        if binding.kind != DescriptorKind::Image {
             return self.slots[slot] = self.buffer(slot, 0);
         }
         let Descriptor { resource, sampler } = &self.descriptors[slot];
@@ -156,7 +160,17 @@ impl Contents {
             _ => None,
         };
         let sampler = sampler.as_deref().unwrap_or(&NO_SAMPLER);
-        self.states[slot] = ImageState { view: view.map(|view| view.state), sampler: sampler.state };
+        let state = ImageState { view: view.map(|view| view.state), sampler: sampler.state };
+        let (states, element) = (&mut self.states[binding.index], slot - binding.first_slot);
+        if let Some(indices) = binding.palette_indices() {
+            let index = states.iter().position(|known| *known == state).unwrap_or_else(|| {
+                states.push(state);
+                states.len() - 1
+            });
+            bytemuck::cast_slice_mut(&mut self.slots[indices])[element] = index as u32;
+        } else {
+            states[element] = state;
+        }
         self.slots[slot] =
             [ptr::from_ref(&view.unwrap_or(&NO_VIEW).descriptor) as u64, ptr::from_ref(&sampler.descriptor) as u64];
     }

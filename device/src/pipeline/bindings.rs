@@ -1,7 +1,6 @@
 //! Connects shaders to their pipeline layout: checks that they agree, and builds the code that finds descriptors.
 
 use std::mem::offset_of;
-use std::ops::Range;
 use std::sync::Arc;
 
 use softlane_ir::{Address, Builder, Type, Value};
@@ -27,16 +26,15 @@ pub(crate) struct Interface {
 #[derive(PartialEq, Eq, Hash)]
 struct ImageBinding {
     binding: Binding,
-    slots: Range<usize>,
-    /// Where its states start among a variant's.
-    first_state: usize,
+    /// Among the bindings of its set.
+    index: usize,
     /// The kind of view that stands in for a missing one.
     kind: ViewKind,
 }
 
 impl Interface {
     pub fn new(layout: &Arc<PipelineLayout>, shaders: Vec<Arc<Shader>>) -> Result<Self> {
-        let (mut sets, mut image_sets, mut images, mut states) = (0, 0, Vec::<ImageBinding>::new(), 0);
+        let (mut sets, mut image_sets, mut images) = (0, 0, Vec::<ImageBinding>::new());
         for resource in shaders.iter().flat_map(|shader| shader.resources()) {
             use {DescriptorKind as Has, ResourceKind as Wants};
 
@@ -56,8 +54,7 @@ impl Interface {
             ensure!(agree, "set {set}, binding {number} is {wants:?} in a shader, but {has:?} in the layout");
             sets |= 1 << set;
             if let Some(kind) = view.filter(|_| images.iter().all(|image| image.binding != binding)) {
-                images.push(ImageBinding { binding, slots: found.slots(), first_state: states, kind });
-                states += found.slots().len();
+                images.push(ImageBinding { binding, index: found.index, kind });
                 image_sets |= 1 << set;
             }
         }
@@ -78,7 +75,7 @@ impl Interface {
     /// The states that code is specialised on, binding by binding.
     pub fn image_states<'a>(&self, sets: &[Option<&'a Contents>]) -> impl Iterator<Item = &'a [ImageState]> {
         let set = |image: &ImageBinding| sets[image.binding.set as usize].expect("the sets have been checked");
-        self.images.iter().map(move |image| &set(image).states[image.slots.clone()])
+        self.images.iter().map(move |image| &set(image).states[image.index][..])
     }
 }
 
@@ -89,7 +86,7 @@ fn find(layout: &PipelineLayout, binding: Binding) -> Option<&BindingLayout> {
 /// The descriptors of one variant, as the shader front end sees them.
 pub(super) struct VariantBindings<'a> {
     pub interface: &'a Interface,
-    pub states: &'a [ImageState],
+    pub states: &'a [Vec<ImageState>],
 }
 
 const WORD: usize = size_of::<u64>();
@@ -119,10 +116,9 @@ impl VariantBindings<'_> {
         (b.add(base, b.zero_extend(b.mul(element, size_of::<Slot>() as u32))), offset)
     }
 
-    fn state(&self, binding: Binding, element: u32) -> (&ImageBinding, ImageState) {
-        let image = self.interface.images.iter().find(|image| image.binding == binding);
-        let image = image.expect("the shader declares the binding as an image or a sampler");
-        (image, self.states[image.first_state + element as usize])
+    fn states(&self, binding: Binding) -> (&ImageBinding, &Vec<ImageState>) {
+        let found = self.interface.images.iter().zip(self.states).find(|(image, _)| image.binding == binding);
+        found.expect("the shader declares the binding as an image or a sampler")
     }
 }
 
@@ -163,13 +159,25 @@ impl Bindings for VariantBindings<'_> {
         pointer(b, base, offset + WORD)
     }
 
+    fn palette_size(&self, binding: Binding) -> Option<u32> {
+        self.layout(binding).palette_indices().map(|_| self.states(binding).1.len() as u32)
+    }
+
+    fn palette_index(&self, b: &Builder, binding: Binding, element: Value) -> Value {
+        let layout = self.layout(binding);
+        let Some(indices) = layout.palette_indices() else { return element };
+        let (set, _) = self.slot(b, binding, b.value(0));
+        let offset = b.mul(b.min_unsigned(element, layout.count - 1), size_of::<u32>() as u32);
+        b.load(Type::I32, Address::field(set, indices.start * size_of::<Slot>()).offset(offset))
+    }
+
     fn view_state(&self, binding: Binding, element: u32) -> ViewState {
-        let (image, state) = self.state(binding, element);
-        state.view.unwrap_or_else(|| View::null(image.kind).state)
+        let (image, states) = self.states(binding);
+        states[element as usize].view.unwrap_or_else(|| View::null(image.kind).state)
     }
 
     fn sampler_state(&self, binding: Binding, element: u32) -> SamplerState {
-        self.state(binding, element).1.sampler
+        self.states(binding).1[element as usize].sampler
     }
 
     fn cancel_flag(&self, b: &Builder) -> Value {

@@ -19,7 +19,7 @@ use crate::{Result, lock};
 #[derive(PartialEq, Eq, Hash)]
 struct Recipe {
     interface: Arc<Interface>,
-    images: Vec<ImageState>,
+    images: Vec<Vec<ImageState>>,
     graphics: Option<PipelineState>,
 }
 
@@ -39,8 +39,7 @@ pub(crate) enum Code {
 impl Variant {
     /// Whether these sets hold the formats and samplers that the variant is for.
     pub fn fits(&self, sets: &[Option<&Contents>]) -> bool {
-        let mut expected = &self.recipe.images[..];
-        self.recipe.interface.image_states(sets).all(|states| expected.split_off(..states.len()) == Some(states))
+        self.recipe.interface.image_states(sets).eq(&self.recipe.images)
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -72,7 +71,7 @@ impl Compiler {
         sets: &[Option<&Contents>],
         graphics: Option<PipelineState>,
     ) -> Arc<Variant> {
-        let images = interface.image_states(sets).flatten().copied().collect();
+        let images = interface.image_states(sets).map(Vec::from).collect();
         let recipe = Recipe { interface: interface.clone(), images, graphics };
         self.variants.find(&recipe, |variant| variant.recipe == recipe).unwrap_or_else(|| {
             let variant = Arc::new(Variant { recipe, pipeline: *number, code: OnceLock::new() });

@@ -38,6 +38,15 @@ impl Memory {
         Ok(Arc::new(Self { mapping, start, size }))
     }
 
+    /// Gives the pages back to the system now, even if stale descriptors or command lists keep the allocation alive.
+    pub fn discard(self: Arc<Self>) {
+        #[cfg(target_os = "linux")]
+        if Arc::strong_count(&self) > 1 {
+            // SAFETY: the bytes stay mapped and turn to zeros, which is no more than a write through a span can do.
+            let _ = unsafe { self.mapping.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
+    }
+
     pub fn span(&self) -> Span<'_> {
         Span { start: self.mapping.as_mut_ptr().wrapping_add(self.start), len: self.size, memory: PhantomData }
     }
@@ -200,6 +209,15 @@ mod tests {
             assert!(span.read::<u16>(size - 1).is_err());
             assert!(span.slice(1, usize::MAX).is_err());
         }
+    }
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn discarded_memory_stays_readable() {
+        let memory = Memory::new(8192).unwrap();
+        memory.span().fill(&[7]);
+        memory.clone().discard();
+        assert_eq!(memory.span().read::<u8>(5000).unwrap(), 0);
     }
 
     #[test]

@@ -17,11 +17,11 @@ const CONTINUES_STRIP: u32 = 2;
 pub fn geometry(
     b: Builder,
     input: &Record,
+    GeometryModes { input_vertices, max_vertices, invocations, .. }: GeometryModes,
     shader: &Shader,
     bindings: &dyn Bindings,
     varyings: &Record,
 ) -> Result<Function, Error> {
-    let GeometryModes { input_vertices, max_vertices, invocations, .. } = shader.modes().geometry;
     let count = b.mul(VertexJob::word(&b, offset_of!(VertexJob, count)), invocations);
     let mut result = Ok(());
     b.for_range(0, count, b.lanes(), |first| {

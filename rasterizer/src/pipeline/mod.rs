@@ -99,13 +99,6 @@ impl Pipeline {
         );
         let (vertex, tessellation, geometry) = vertex_stages?;
         let patch_corners = tessellation.as_ref().map(|it| it.mode.vertices_per_primitive());
-        if let Some(Geometry { modes, .. }) = &geometry {
-            let given = patch_corners.unwrap_or(state.window().span as usize);
-            if given != modes.input_vertices as usize {
-                let wanted = modes.input_vertices;
-                return Err(Error::Unsupported(format!("a geometry shader for {wanted} vertices is given {given}")));
-            }
-        }
         let emitted_corners = geometry.as_ref().map(|it| it.modes.output_corners as usize);
         Ok(Self {
             state: state.clone(),
@@ -145,8 +138,17 @@ impl Compiler<'_> {
         let builder = |name| Builder::new(name, SUBGROUP_SIZE);
         let geometry = stages.geometry.map(|shader| {
             let input = Record::between(stages.tessellation.map_or(stages.vertex, |[_, last]| last), shader);
-            let kernel = jit.compile(kernels::geometry(builder("geometry"), &input, shader, bindings, varyings)?)?;
-            Ok::<_, Error>(Geometry { modes: shader.modes().geometry, input, kernel })
+            // Other drivers tolerate a shader that expects another kind of primitive. It sees the last vertex again.
+            let input_vertices = match stages.tessellation {
+                Some([control, last]) => {
+                    link_patches(state, stages.vertex, control, last)?.0.vertices_per_primitive() as u32
+                }
+                None => state.window().span,
+            };
+            let modes = GeometryModes { input_vertices, ..shader.modes().geometry };
+            let kernel =
+                jit.compile(kernels::geometry(builder("geometry"), &input, modes, shader, bindings, varyings)?)?;
+            Ok::<_, Error>(Geometry { modes, input, kernel })
         });
         let geometry = geometry.transpose()?;
         let sink = geometry.as_ref().map_or(VertexSink::Rasterizer(varyings), |it| VertexSink::Shader(&it.input));

@@ -109,11 +109,12 @@ impl<'a> Lowerer<'a> {
             return zeros.into();
         }
         let index = if count == 1 { b.value(0) } else { self.clamp_index(index, count) };
-        if let Some(element) = b.as_constant(index) {
+        let palette = self.bindings.palette_size(binding);
+        if let Some(element) = b.as_constant(index).filter(|_| palette.is_none()) {
             return body(state(element as u32), index);
         }
         let mut groups: Vec<(S, Vec<Range<u32>>)> = Vec::new();
-        for element in 0..count {
+        for element in 0..palette.unwrap_or(count) {
             let state = state(element);
             match groups.iter_mut().find(|group| group.0 == state) {
                 Some((_, runs)) => {
@@ -125,9 +126,10 @@ impl<'a> Lowerer<'a> {
         }
         let results: SmallVec<[Var; 4]> = zeros.iter().map(|&zero| b.var(zero)).collect();
         self.for_each_distinct(index, |element| {
+            let key = self.bindings.palette_index(b, binding, element);
             b.block(|done| {
                 for (number, (state, runs)) in (1..).zip(&groups) {
-                    let holds = |run: &Range<u32>| b.lt_unsigned(b.sub(element, run.start), run.end - run.start);
+                    let holds = |run: &Range<u32>| b.lt_unsigned(b.sub(key, run.start), run.end - run.start);
                     b.open_if(runs.iter().fold(b.value(number == groups.len()), |any, run| b.or(any, holds(run))));
                     results.iter().zip(body(*state, element)).for_each(|(&result, value)| b.set(result, value));
                     b.jump(done);

@@ -123,7 +123,7 @@ groups! {
         PFN_vkQueueWaitIdle 1 => queue::wait_idle,
         PFN_vkQueueBindSparse 4 => queue::bind_sparse,
         PFN_vkAllocateMemory 4 => memory::allocate,
-        PFN_vkFreeMemory 3 => destroy::<vk::DeviceMemory>,
+        PFN_vkFreeMemory 3 => memory::free,
         PFN_vkMapMemory 6 => memory::map,
         PFN_vkUnmapMemory 2 => memory::unmap,
         PFN_vkFlushMappedMemoryRanges 3 => memory::synchronize,

@@ -3,7 +3,8 @@ use std::sync::Arc;
 use ash::vk;
 use softlane_device::{Error, MEMORY_ALIGNMENT, Memory};
 
-use crate::abi::{Allocator, New, Out, Result, chain};
+use super::device::Device;
+use crate::abi::{Allocator, New, Out, Result, chain, destroy};
 use crate::capabilities::limits::MAX_ALLOCATION;
 
 pub fn allocate(_: vk::Device, info: &vk::MemoryAllocateInfo, _: Allocator, new: New<Arc<Memory>>) -> Result {
@@ -11,6 +12,14 @@ pub fn allocate(_: vk::Device, info: &vk::MemoryAllocateInfo, _: Allocator, new:
         return Err(Error::OutOfMemory(info.allocation_size as usize).into());
     }
     new.set(Memory::new(info.allocation_size as usize)?)
+}
+
+pub fn free(device: &Device, memory: Option<Box<Arc<Memory>>>, allocator: Allocator) {
+    let last = memory.as_deref().cloned();
+    destroy::<vk::DeviceMemory>(device, memory, allocator);
+    if let Some(memory) = last {
+        memory.discard();
+    }
 }
 
 pub fn map(

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::ffi::CStr;
 
 use ash::vk;
@@ -60,4 +61,15 @@ fn private_data_ends_with_its_object() {
             gpu.destroy_event(event, None);
         }
     }
+}
+
+#[test]
+fn the_manual_lists_exactly_the_device_extensions() {
+    let gpu = Gpu::new();
+    let reported = unsafe { gpu.instance.enumerate_device_extension_properties(gpu.physical) }.unwrap();
+    let reported = reported.iter().map(|extension| extension.extension_name_as_c_str().unwrap().to_str().unwrap());
+    let manual = include_str!("../../../docs/vulkan.md");
+    let section = manual.split("\n## ").find(|section| section.starts_with("Device extensions")).unwrap();
+    let listed = section.split('`').skip(1).step_by(2);
+    assert_eq!(BTreeSet::from_iter(reported), BTreeSet::from_iter(listed));
 }
