@@ -8,7 +8,7 @@ use softlane_ir::{Builder, Type, Value};
 
 use super::Lowerer;
 use super::item::{Item, Scalars, zip};
-use super::number::{fit, is_integer, lane_type, resize, signed};
+use super::number::{SINGLE, fit, is_integer, lane_type, resize, signed};
 use crate::error::{Result, malformed};
 use crate::module::Instruction;
 use crate::{Scalar, ScalarKind};
@@ -141,6 +141,7 @@ impl<'a> Lowerer<'a> {
         let (b, op, scalar) = (self.b, instruction.op, self.scalar_of(instruction.id(0))?);
         match op {
             Op::FAdd | Op::FSub if let Some(sum) = self.fused_sum(instruction, scalar)? => Ok(sum),
+            Op::FDiv if let Some(quotient) = self.by_reciprocal(instruction, scalar)? => Ok(quotient),
             Op::UMod | Op::SMod if scalar.bits == 32 => self.modulo(instruction),
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => self.extended(instruction),
             Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => self.bit_field(instruction),
@@ -203,6 +204,21 @@ impl<'a> Lowerer<'a> {
 
     fn integers<const N: usize>(&self, instruction: Instruction) -> Result<(Scalar, [Scalars; N])> {
         self.operands(instruction).and_then(|all| if is_integer(all.0) { Ok(all) } else { Err(wrong_operands()) })
+    }
+
+    /// Spares the divider, within Vulkan's precision, where three or more components share a divisor or it is a
+    /// constant such as π. A round constant still divides, since its quotients are often meant to be exact.
+    fn by_reciprocal(&self, instruction: Instruction, scalar: Scalar) -> Result<Option<Scalars>> {
+        let (b, (_, [x, y])) = (self.b, self.operands(instruction)?);
+        let is_worth_it = match b.as_constant(y[0]) {
+            Some(bits) => bits as u8 != 0 && f32::from_bits(bits as u32).abs() < 65536.0,
+            None => y.len() >= 3,
+        };
+        let is_allowed = scalar == SINGLE && !self.program.invariant && self.may_contract(instruction);
+        if !is_worth_it || !is_allowed || y.iter().any(|&divisor| divisor != y[0]) {
+            return Ok(None);
+        }
+        self.pairwise(Op::FMul, scalar, &x, &[b.div(1.0, y[0])]).map(Some)
     }
 
     /// A remainder, which a positive constant divisor makes a safe index.

@@ -5,6 +5,7 @@ use softlane_ir::{Builder, Conversion, Op, Type, Value};
 use crate::{Scalar, ScalarKind};
 
 pub const HALF: Scalar = Scalar { kind: ScalarKind::Float, bits: 16 };
+pub const SINGLE: Scalar = Scalar { kind: ScalarKind::Float, bits: 32 };
 
 pub fn lane_type(scalar: Scalar) -> Type {
     match (scalar.kind, scalar.bits) {

@@ -5,13 +5,12 @@ use rspirv::spirv::GlslStd450Op as Glsl;
 use super::Lowerer;
 use super::convert::reinterpret;
 use super::item::{Scalars, zip};
-use super::number::{HALF, fit, lane_type, signed};
+use super::number::{HALF, SINGLE, fit, lane_type, signed};
 use crate::error::Result;
 use crate::module::Instruction;
 use crate::{Scalar, ScalarKind};
 
 const WORD: Scalar = Scalar { kind: ScalarKind::Unsigned, bits: 32 };
-const SINGLE: Scalar = Scalar { kind: ScalarKind::Float, bits: 32 };
 const DOUBLE: Scalar = Scalar { kind: ScalarKind::Float, bits: 64 };
 
 impl Lowerer<'_> {

@@ -134,6 +134,14 @@ fn a_product_fuses_only_within_an_expression_that_allows_it() {
 }
 
 #[test]
+fn only_shared_or_unround_divisors_become_reciprocals() {
+    exact("floatBitsToUint(a / 41.0)", |a, _| (a / 41.0).to_bits());
+    exact("floatBitsToUint((vec2(a, 1) / (b + 9.0)).x)", |a, b| (a / (b + 9.0)).to_bits());
+    exact("floatBitsToUint((vec3(a, 1, 2) / (b + 9.0)).x)", |a, b| (a * (b + 9.0).recip()).to_bits());
+    exact("floatBitsToUint(a / 2.2)", |a, _| (a * 2.2f32.recip()).to_bits());
+}
+
+#[test]
 fn a_computed_nan_has_fixed_bits() {
     exact("floatBitsToUint(sqrt(-1.0 - abs(a)))", |_, _| 0x7fc0_0000);
     integers("floatBitsToUint(uintBitsToFloat(x))", |x, _| x);
