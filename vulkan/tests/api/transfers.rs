@@ -105,3 +105,36 @@ fn blits_mirror_filter_and_convert_each_layer() {
     });
     assert_eq!(gpu.texels(&target), [50, 10, 8, 150].map(|red| red << 16));
 }
+
+#[test]
+fn copies_of_compressed_images_count_in_blocks_and_are_decoded() {
+    const RED: [u32; 2] = [0xf800, 0];
+    const GREEN: [u32; 2] = [0x07e0, 0];
+    const BLUE: [u32; 2] = [0x001f, 0];
+    let gpu = Gpu::new();
+    // Three by two blocks, of which the last column and row are cut short.
+    let image = gpu.image_of(image_2d(vk::Format::BC1_RGB_UNORM_BLOCK, 10, 6), [RED; 6].as_flattened());
+    let plain = gpu.image_of(image_2d(vk::Format::R32G32_UINT, 1, 1), &BLUE);
+    let (source, picture) = (gpu.buffer([GREEN, RED, BLUE].as_flattened()), gpu.image(image_2d(RGBA8, 10, 6)));
+    let layers = image.layers(0);
+    let last_column = vk::BufferImageCopy::default()
+        .buffer_row_length(8)
+        .image_subresource(layers)
+        .image_offset(Offset3D { x: 8, y: 0, z: 0 })
+        .image_extent(Extent3D { width: 2, height: 6, depth: 1 });
+    let one_block = vk::ImageCopy::default().src_subresource(layers).dst_subresource(layers).extent(plain.extent);
+    let one_block = one_block.dst_offset(Offset3D { x: 4, y: 0, z: 0 });
+    let whole = [Offset3D::default(), Offset3D { x: 10, y: 6, z: 1 }];
+    let blit =
+        vk::ImageBlit { src_subresource: layers, src_offsets: whole, dst_subresource: layers, dst_offsets: whole };
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_copy_buffer_to_image(cmd, source.handle, image.handle, GENERAL, &[last_column]);
+        gpu.barrier(cmd);
+        gpu.cmd_copy_image(cmd, plain.handle, GENERAL, image.handle, GENERAL, &[one_block]);
+        gpu.barrier(cmd);
+        gpu.cmd_blit_image(cmd, image.handle, GENERAL, picture.handle, GENERAL, &[blit], vk::Filter::NEAREST);
+    });
+    assert_eq!(gpu.texels(&image)[..12], *[RED, BLUE, GREEN, RED, RED, BLUE].as_flattened());
+    let colors = [[0xff, 0xff_0000, 0xff00], [0xff, 0xff, 0xff_0000]];
+    assert!(gpu.texels(&picture).into_iter().eq((0..60).map(|n| colors[n / 40][n % 10 / 4] | 0xff00_0000)));
+}

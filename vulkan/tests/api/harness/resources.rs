@@ -79,9 +79,11 @@ impl Gpu {
     pub fn image(&self, info: vk::ImageCreateInfo) -> Image {
         let (aspect_mask, attachment) = match info.format {
             vk::Format::D32_SFLOAT_S8_UINT => (Aspects::DEPTH | Aspects::STENCIL, Usage::DEPTH_STENCIL_ATTACHMENT),
+            vk::Format::BC1_RGB_UNORM_BLOCK => (Aspects::COLOR, Usage::empty()),
             _ => (Aspects::COLOR, Usage::COLOR_ATTACHMENT),
         };
-        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | Usage::INPUT_ATTACHMENT | attachment;
+        let input = if attachment.is_empty() { attachment } else { Usage::INPUT_ATTACHMENT };
+        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | input | attachment;
         let handle = own!(self, create_image, destroy_image, info.usage(usage));
         let memory = self.memory(unsafe { self.get_image_memory_requirements(handle) });
         unsafe { self.bind_image_memory(handle, memory, 0) }.unwrap();
