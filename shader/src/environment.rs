@@ -68,7 +68,7 @@ pub enum InterpolateAt {
 ///
 /// `vertex` comes with per-vertex slots. It is below the length of the shader's array, which for inputs may exceed the
 /// size of the patch. The front end itself provides `HelperInvocation`, `WorkgroupSize` and the subgroup built-ins; for
-/// `SubgroupId` it reads `LocalInvocationIndex`, and for input attachments `FragCoord`.
+/// `SubgroupId` it reads `LocalInvocationIndex`, and for input attachments `FragCoord`, `Layer` and `ViewIndex`.
 pub trait StageIo {
     fn input(&self, b: &Builder, slot: Slot, vertex: Option<Value>) -> Value;
 

@@ -114,6 +114,7 @@ impl SetLayout {
             && samplers.all(|(ours, theirs)| ours.0 == theirs.0 && Arc::ptr_eq(&ours.1, &theirs.1))
     }
 
+    #[inline]
     pub fn dynamic_buffers(&self) -> usize {
         self.shape.dynamic.len()
     }

@@ -75,6 +75,7 @@ impl DescriptorSet {
         Arc::new(Self { layout: self.layout.clone(), contents: Mutex::new(self.snapshot()) })
     }
 
+    #[inline]
     pub fn layout(&self) -> &SetLayout {
         &self.layout
     }

@@ -81,6 +81,7 @@ impl Compiler {
     }
 
     /// Compiles the variant, unless that has been done.
+    #[inline]
     pub fn code<'a>(&self, variant: &'a Variant) -> Result<&'a Code> {
         match variant.code.get() {
             Some(code) => Ok(code),

@@ -204,6 +204,9 @@ impl<'a> Lowerer<'a> {
         let (b, mut coordinates) = (self.b, self.indices(instruction.id(1))?);
         let offset = if self.image_type(instruction.id(0))?.dim == Dim::DimSubpassData {
             self.note_effect(Effects::INPUT_ATTACHMENTS);
+            // A pass has either views or layers, so one of the two is zero.
+            coordinates.truncate(2);
+            coordinates.push(b.add(self.built_in(BuiltIn::ViewIndex, 0), self.built_in(BuiltIn::Layer, 0)));
             (0..2).map(|axis| b.to_int(b.bitcast(self.built_in(BuiltIn::FragCoord, axis), Type::F32))).collect()
         } else {
             extras.offset.map_or(Ok(Scalars::new()), |id| self.offsets(id))?

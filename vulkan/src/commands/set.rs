@@ -1,6 +1,6 @@
 //! Dynamic state.
 
-use ash::vk;
+use ash::vk::{self, StencilOp as Op};
 use softlane_device::Setting;
 use softlane_device::rasterizer::DepthBias;
 
@@ -51,7 +51,7 @@ setters! {
     depth_compare(op: vk::CompareOp) => Setting::DepthCompare(convert::compare_op(op)?);
     depth_bounds_test(enable: vk::Bool32) => Setting::DepthBoundsTest(on(enable));
     stencil_test(enable: vk::Bool32) => Setting::StencilTest(on(enable));
-    stencil_ops(which: vk::StencilFaceFlags, fail: vk::StencilOp, pass: vk::StencilOp, depth_fail: vk::StencilOp, compare: vk::CompareOp)
+    stencil_ops(which: vk::StencilFaceFlags, fail: Op, pass: Op, depth_fail: Op, compare: vk::CompareOp)
         => Setting::StencilOps(faces(which), convert::stencil_test([fail, pass, depth_fail], compare)?);
     rasterizer_discard(enable: vk::Bool32) => Setting::RasterizerDiscard(on(enable));
     depth_bias_enable(enable: vk::Bool32) => Setting::DepthBiasEnable(on(enable));

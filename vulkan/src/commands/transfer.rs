@@ -157,10 +157,12 @@ pub unsafe fn resolve(
 
 /// Each row names a command, the arguments of its first version around the regions, and the fields of a region.
 macro_rules! second_versions {
-    ($($name:ident($info:ident) => $first:ident($($before:ident $(.$how:ident)?),* ; $($after:ident)?) $region:ident { $($field:ident)* })*) => {$(
+    ($($name:ident($info:ident) => $first:ident($($before:ident $(.$how:ident)?),* ; $($after:ident)?)
+        $region:ident { $($field:ident)* })*) => {$(
         pub unsafe fn $name(cmd: &mut Recording, info: &vk::$info) -> Result {
             slice(info.p_regions, info.region_count).iter().try_for_each(|region| {
-                $first(cmd, $(info.$before $(.$how())?,)* 1, &vk::$region { $($field: region.$field),* } $(, info.$after)?)
+                let region = vk::$region { $($field: region.$field),* };
+                $first(cmd, $(info.$before $(.$how())?,)* 1, &region $(, info.$after)?)
             })
         }
     )*};
@@ -173,10 +175,14 @@ second_versions! {
         ImageCopy { src_subresource src_offset dst_subresource dst_offset extent }
     copy_buffer_to_image2(CopyBufferToImageInfo2)
         => copy_buffer_to_image(src_buffer.object, dst_image.object, dst_image_layout;)
-        BufferImageCopy { buffer_offset buffer_row_length buffer_image_height image_subresource image_offset image_extent }
+        BufferImageCopy {
+            buffer_offset buffer_row_length buffer_image_height image_subresource image_offset image_extent
+        }
     copy_image_to_buffer2(CopyImageToBufferInfo2)
         => copy_image_to_buffer(src_image.object, src_image_layout, dst_buffer.object;)
-        BufferImageCopy { buffer_offset buffer_row_length buffer_image_height image_subresource image_offset image_extent }
+        BufferImageCopy {
+            buffer_offset buffer_row_length buffer_image_height image_subresource image_offset image_extent
+        }
     blit2(BlitImageInfo2) => blit(src_image.object, src_image_layout, dst_image.object, dst_image_layout; filter)
         ImageBlit { src_subresource src_offsets dst_subresource dst_offsets }
     resolve2(ResolveImageInfo2) => resolve(src_image.object, src_image_layout, dst_image.object, dst_image_layout;)

@@ -14,6 +14,7 @@ pub fn allocate(_: vk::Device, info: &vk::MemoryAllocateInfo, _: Allocator, new:
     new.set(Memory::new(info.allocation_size as usize)?)
 }
 
+#[expect(clippy::redundant_allocation, reason = "the box is the handle")]
 pub fn free(device: &Device, memory: Option<Box<Arc<Memory>>>, allocator: Allocator) {
     let last = memory.as_deref().cloned();
     destroy::<vk::DeviceMemory>(device, memory, allocator);

@@ -111,15 +111,21 @@ fn pushed_descriptors_change_one_at_a_time() {
     let layout = gpu.layout(&[gpu.set_layout(&[(Type::STORAGE_BUFFER, 1); 2], flags, Flags::empty())]);
     let text = "layout(binding = 1) buffer In { uint x; }; void main() { results[0] = 10 * results[0] + x; }";
     let out = gpu.buffer(&[0]);
+    let entries =
+        [vk::DescriptorUpdateTemplateEntry::default().descriptor_count(1).descriptor_type(Type::STORAGE_BUFFER)];
+    let info = vk::DescriptorUpdateTemplateCreateInfo::default()
+        .template_type(vk::DescriptorUpdateTemplateType::PUSH_DESCRIPTORS_KHR)
+        .descriptor_update_entries(&entries)
+        .pipeline_bind_point(Point::COMPUTE)
+        .pipeline_layout(layout);
+    let template = own!(gpu, create_descriptor_update_template, destroy_descriptor_update_template, info);
     gpu.run(|cmd| unsafe {
-        let push = |binding, buffer: Buffer| {
-            let write = Write::default().dst_binding(binding).descriptor_type(Type::STORAGE_BUFFER);
-            push.cmd_push_descriptor_set(cmd, Point::COMPUTE, layout, 0, &[write.buffer_info(&buffer.info())]);
-        };
         gpu.cmd_bind_pipeline(cmd, Point::COMPUTE, gpu.compute(layout, &[OUT, text].concat()));
-        push(0, out);
+        push.cmd_push_descriptor_set_with_template(cmd, template, layout, 0, out.info().as_ptr().cast());
         for digit in [1, 2, 3] {
-            push(1, gpu.buffer(&[digit]));
+            let (write, info) =
+                (Write::default().dst_binding(1).descriptor_type(Type::STORAGE_BUFFER), gpu.buffer(&[digit]).info());
+            push.cmd_push_descriptor_set(cmd, Point::COMPUTE, layout, 0, &[write.buffer_info(&info)]);
             gpu.cmd_dispatch(cmd, 1, 1, 1);
             gpu.barrier(cmd);
         }

@@ -3,10 +3,12 @@ use ash::vk::{
     SampleCountFlags as Samples,
 };
 
-use crate::harness::{Gpu, Graphics, Image, RGBA8, area, image_2d, own};
+use crate::harness::{Gpu, Graphics, Image, RGBA8, area, image_2d, own, usage};
 
 const GENERAL: ImageLayout = ImageLayout::GENERAL;
 const RED: [u32; 4] = [1f32.to_bits(), 0, 0, 0];
+const VIEW_NUMBER: &str = "layout(location = 0) out vec4 color;
+    void main() { color = unpackUnorm4x8(1 + gl_ViewIndex); }";
 
 fn attachment(load_op: Load) -> vk::AttachmentDescription2<'static> {
     let plain = vk::AttachmentDescription2::default().format(RGBA8).samples(Samples::TYPE_1).load_op(load_op);
@@ -27,11 +29,23 @@ fn begin(gpu: &Gpu, cmd: vk::CommandBuffer, info: vk::RenderPassCreateInfo2, ima
         .dst_access_mask(vk::AccessFlags::MEMORY_READ | vk::AccessFlags::MEMORY_WRITE)];
     let pass = own!(gpu, create_render_pass2, destroy_render_pass, info.dependencies(&dependencies));
     let (views, extent): (Vec<_>, _) = (images.iter().map(|image| image.view).collect(), images[0].extent);
-    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+    let described = vk::FramebufferAttachmentImageInfo::default().usage(usage(RGBA8)).view_formats(&[RGBA8]);
+    let described = vec![
+        described.width(extent.width).height(extent.height).layer_count(images[0].range.layer_count);
+        images.len()
+    ];
+    let mut described = vk::FramebufferAttachmentsCreateInfo::default().attachment_image_infos(&described);
+    let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachment_count(images.len() as u32);
+    let info = info.flags(vk::FramebufferCreateFlags::IMAGELESS).push_next(&mut described);
     let framebuffer =
         own!(gpu, create_framebuffer, destroy_framebuffer, info.width(extent.width).height(extent.height).layers(1));
+    let mut views = vk::RenderPassAttachmentBeginInfo::default().attachments(&views);
     let clears = vec![vk::ClearValue { color: vk::ClearColorValue { uint32: RED } }; images.len()];
-    let info = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).clear_values(&clears);
+    let info = vk::RenderPassBeginInfo::default()
+        .render_pass(pass)
+        .framebuffer(framebuffer)
+        .clear_values(&clears)
+        .push_next(&mut views);
     unsafe {
         gpu.cmd_begin_render_pass(
             cmd,
@@ -43,12 +57,12 @@ fn begin(gpu: &Gpu, cmd: vk::CommandBuffer, info: vk::RenderPassCreateInfo2, ima
 }
 
 #[test]
-fn a_subpass_reads_an_attachment_that_is_not_stored() {
+fn each_view_reads_its_layer_of_an_attachment_that_is_not_stored() {
     let gpu = Gpu::new();
-    let images = [(); 2].map(|()| gpu.image(image_2d(RGBA8, 3, 1)));
+    let images = [(); 2].map(|()| gpu.image(image_2d(RGBA8, 3, 1).array_layers(2)));
     let (first, second) = (reference(0), reference(1));
     let attachments = [attachment(Load::CLEAR).store_op(vk::AttachmentStoreOp::DONT_CARE), attachment(Load::DONT_CARE)];
-    let subpass = vk::SubpassDescription2::default();
+    let subpass = vk::SubpassDescription2::default().view_mask(0b11);
     let subpasses = [subpass.color_attachments(&first), subpass.input_attachments(&first).color_attachments(&second)];
     let (set_layout, set) = gpu.set(&[(Type::INPUT_ATTACHMENT, 1)], Default::default());
     let input = [vk::DescriptorImageInfo::default().image_view(images[0].view).image_layout(GENERAL)];
@@ -63,8 +77,12 @@ fn a_subpass_reads_an_attachment_that_is_not_stored() {
             vk::RenderPassCreateInfo2::default().attachments(&attachments).subpasses(&subpasses),
             &images,
         );
-        gpu.bind_graphics(cmd, &images[0], Graphics { subpass: (pass, 0), ..Default::default() });
-        gpu.paint(cmd, 1, 5);
+        gpu.bind_graphics(
+            cmd,
+            &images[0],
+            Graphics { fragment: VIEW_NUMBER, subpass: (pass, 0), ..Default::default() },
+        );
+        gpu.paint(cmd, 1, 0);
         gpu.cmd_next_subpass(cmd, vk::SubpassContents::INLINE);
         gpu.bind_graphics(
             cmd,
@@ -75,7 +93,7 @@ fn a_subpass_reads_an_attachment_that_is_not_stored() {
         gpu.cmd_draw(cmd, 3, 1, 0, 0);
         gpu.cmd_end_render_pass(cmd);
     });
-    assert_eq!(gpu.texels(&images[1]), [0xff00, 0x0500, 0xff00]);
+    assert_eq!(gpu.texels(&images[1]), [0xff00, 0x0100, 0xff00, 0xff00, 0x0200, 0xff00]);
 }
 
 #[test]
@@ -85,7 +103,7 @@ fn each_view_is_cleared_by_the_first_subpass_that_has_it() {
     let (attachments, color) = ([attachment(Load::CLEAR)], reference(0));
     let subpasses =
         [0b0011, 0b1010].map(|mask| vk::SubpassDescription2::default().color_attachments(&color).view_mask(mask));
-    let fragment = "layout(location = 0) out vec4 color; void main() { color = unpackUnorm4x8(1 + gl_ViewIndex); }";
+    let fragment = VIEW_NUMBER;
     gpu.run(|cmd| unsafe {
         let pass = begin(
             &gpu,

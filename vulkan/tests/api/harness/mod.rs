@@ -8,7 +8,7 @@ use std::ops::Deref;
 
 use ash::{ext, khr, vk};
 pub use pipelines::Graphics;
-pub use resources::{Buffer, Image, RGBA8, area, image_2d};
+pub use resources::{Buffer, Image, RGBA8, area, image_2d, usage};
 
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 

@@ -66,7 +66,12 @@ impl Gpu {
             binding,
             descriptor_type,
             descriptor_count,
-            stage_flags: Stages::ALL,
+            stage_flags: Stages::FRAGMENT
+                | if descriptor_type == vk::DescriptorType::INPUT_ATTACHMENT {
+                    Stages::empty()
+                } else {
+                    Stages::COMPUTE
+                },
             ..Default::default()
         };
         let (flags, bindings): (_, Vec<_>) = (vec![flags; bindings.len()], (0..).zip(bindings).map(binding).collect());
@@ -85,7 +90,7 @@ impl Gpu {
             if late { vk::DescriptorSetLayoutCreateFlags::UPDATE_AFTER_BIND_POOL } else { Default::default() };
         let layouts = [self.set_layout(bindings, layout_flags, flags)];
         let sizes: Vec<_> =
-            bindings.iter().map(|&(ty, descriptor_count)| vk::DescriptorPoolSize { ty, descriptor_count }).collect();
+            bindings.iter().map(|&(ty, count)| vk::DescriptorPoolSize { ty, descriptor_count: count.max(1) }).collect();
         let mut inline = vk::DescriptorPoolInlineUniformBlockCreateInfo::default().max_inline_uniform_block_bindings(4);
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(1).pool_sizes(&sizes).push_next(&mut inline);
         let pool = own!(

@@ -3,6 +3,16 @@ use ash::vk::{self, ImageAspectFlags as Aspects, ImageLayout, ImageUsageFlags as
 use super::{Gpu, own};
 
 pub const RGBA8: vk::Format = vk::Format::R8G8B8A8_UNORM;
+const DEPTH_STENCIL: vk::Format = vk::Format::D32_SFLOAT_S8_UINT;
+
+pub fn usage(format: vk::Format) -> Usage {
+    let attachment = match format {
+        DEPTH_STENCIL => Usage::DEPTH_STENCIL_ATTACHMENT | Usage::INPUT_ATTACHMENT,
+        vk::Format::BC1_RGB_UNORM_BLOCK => Usage::empty(),
+        _ => Usage::COLOR_ATTACHMENT | Usage::INPUT_ATTACHMENT,
+    };
+    Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | attachment
+}
 
 #[derive(Clone, Copy)]
 pub struct Buffer {
@@ -77,14 +87,10 @@ impl Gpu {
     }
 
     pub fn image(&self, info: vk::ImageCreateInfo) -> Image {
-        let (aspect_mask, attachment) = match info.format {
-            vk::Format::D32_SFLOAT_S8_UINT => (Aspects::DEPTH | Aspects::STENCIL, Usage::DEPTH_STENCIL_ATTACHMENT),
-            vk::Format::BC1_RGB_UNORM_BLOCK => (Aspects::COLOR, Usage::empty()),
-            _ => (Aspects::COLOR, Usage::COLOR_ATTACHMENT),
-        };
-        let input = if attachment.is_empty() { attachment } else { Usage::INPUT_ATTACHMENT };
-        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | input | attachment;
-        let handle = own!(self, create_image, destroy_image, info.usage(usage));
+        let aspect_mask = if info.format == DEPTH_STENCIL { Aspects::DEPTH | Aspects::STENCIL } else { Aspects::COLOR };
+        let formats = [info.format];
+        let mut formats = vk::ImageFormatListCreateInfo::default().view_formats(&formats);
+        let handle = own!(self, create_image, destroy_image, info.usage(usage(info.format)).push_next(&mut formats));
         let memory = self.memory(unsafe { self.get_image_memory_requirements(handle) });
         unsafe { self.bind_image_memory(handle, memory, 0) }.unwrap();
 
