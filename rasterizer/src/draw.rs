@@ -122,14 +122,16 @@ impl Rect {
         Self { min: offset, max: [0, 1].map(|axis| offset[axis].saturating_add_unsigned(extent[axis])) }
     }
 
+    #[inline(always)]
     pub fn intersect(self, other: Self) -> Self {
         Self {
-            min: [0, 1].map(|axis| self.min[axis].max(other.min[axis])),
-            max: [0, 1].map(|axis| self.max[axis].min(other.max[axis])),
+            min: [self.min[0].max(other.min[0]), self.min[1].max(other.min[1])],
+            max: [self.max[0].min(other.max[0]), self.max[1].min(other.max[1])],
         }
     }
 
+    #[inline(always)]
     pub fn is_empty(self) -> bool {
-        self.min[0] >= self.max[0] || self.min[1] >= self.max[1]
+        (self.min[0] >= self.max[0]) | (self.min[1] >= self.max[1])
     }
 }

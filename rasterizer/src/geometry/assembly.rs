@@ -84,14 +84,23 @@ pub struct Assembly {
     pub ids: Vec<u32>,
     /// For each element of the current piece, its place in `vertices`.
     elements: Vec<u32>,
-    /// Places in `vertices`, which may be stale.
-    cache: Box<[u32; CACHE_SIZE]>,
+    /// Vertex indices, each with its number among all vertices so far.
+    cache: Box<[[u32; 2]; CACHE_SIZE]>,
+    next_number: u32,
 }
 
 impl Default for Assembly {
     fn default() -> Self {
         let (instances, corners, ids, elements) = Default::default();
-        Self { vertices: Stock::default(), instances, corners, ids, elements, cache: Box::new([0; CACHE_SIZE]) }
+        Self {
+            vertices: Stock::default(),
+            instances,
+            corners,
+            ids,
+            elements,
+            cache: Box::new([[0; 2]; _]),
+            next_number: 1,
+        }
     }
 }
 
@@ -154,18 +163,23 @@ impl Assembly {
 
     /// Turns `elements` from indices into places in `vertices`, adding those that this piece has not met lately.
     fn find_vertices(&mut self, draw: &Draw) {
+        if self.next_number > u32::MAX / 2 {
+            self.cache.fill([0; 2]);
+            self.next_number = 1;
+        }
         let (first, vertex_offset) = (self.vertices.len() as u32, draw.indices.map_or(0, |it| it.vertex_offset));
         let (new, mut count) = (self.vertices.spare(self.elements.len()), 0_u32);
+        let (cache, first_number) = (&mut *self.cache, self.next_number);
         for element in &mut self.elements {
             let index = element.wrapping_add_signed(vertex_offset);
-            let cached = &mut self.cache[index as usize % CACHE_SIZE];
-            // Hits and misses alternate unpredictably, so nothing here branches. A miss finds its own entry.
-            new[count as usize] = index;
-            let candidate = (*cached).min(count);
-            let place = std::hint::select_unpredictable(new[candidate as usize] == index, candidate, count);
-            (*cached, *element) = (place, first + place);
-            count += u32::from(place == count);
+            let cached = &mut cache[index as usize % CACHE_SIZE];
+            // Hits and misses alternate unpredictably, so nothing here branches.
+            let is_new = (cached[0] != index) | (cached[1] < first_number);
+            let number = std::hint::select_unpredictable(is_new, first_number + count, cached[1]);
+            (*cached, *element, new[count as usize]) = ([index, number], first + (number - first_number), index);
+            count += u32::from(is_new);
         }
+        self.next_number += count;
         self.vertices.keep(count as usize);
     }
 }

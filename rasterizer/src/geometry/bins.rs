@@ -75,13 +75,16 @@ impl Binner {
         }
     }
 
+    #[inline(never)]
     fn add_large(&mut self, triangle: u32, corners: [IVec2; 3], first: IVec2, last: IVec2) {
         let (first_tile, last_tile) = (Grid::tile_of(first), Grid::tile_of(last));
-        for y in first_tile.y..=last_tile.y {
-            for x in first_tile.x..=last_tile.x {
+        // A triangle touches every tile of a single row or column.
+        let is_narrow = first_tile.cmpeq(last_tile).any();
+        for y in first_tile.y..last_tile.y + 1 {
+            for x in first_tile.x..last_tile.x + 1 {
                 let origin = IVec2::new(x, y) * TILE_SIZE;
                 let (first, last) = (first.max(origin), last.min(origin + TILE_SIZE - 1));
-                if touches(corners, first * PIXEL, (last + 1) * PIXEL) {
+                if is_narrow || touches(corners, first * PIXEL, (last + 1) * PIXEL) {
                     self.push(triangle, first, last);
                 }
             }
@@ -90,18 +93,20 @@ impl Binner {
 
     #[inline(always)]
     fn push(&mut self, triangle: u32, first: IVec2, last: IVec2) {
-        let bounds = [first, last].map(|pixel| (pixel & (TILE_SIZE - 1)).as_u8vec2().into());
+        let in_tile = |pixel: IVec2| (pixel & (TILE_SIZE - 1)).as_u8vec2().into();
+        let bounds = [in_tile(first), in_tile(last)];
         self.unsorted
             .push((self.grid.number(self.layer, Grid::tile_of(first)), Entry { triangle, bounds, route: self.route }));
     }
 
     /// A counting sort that visits only the tiles in use.
     pub fn finish(&mut self, entries: &mut Stock<Entry>, bins: &mut Vec<Bin>) {
-        for &(tile, _) in &self.unsorted {
+        let runs = || self.unsorted.chunk_by(|a, b| a.0 == b.0).map(|run| (run[0].0, run));
+        for (tile, run) in runs() {
             if self.counts[tile as usize] == 0 {
                 bins.push(Bin { tile, entries: 0..0 });
             }
-            self.counts[tile as usize] += 1;
+            self.counts[tile as usize] += run.len() as u32;
         }
         let mut end = 0;
         for bin in bins.iter_mut() {
@@ -111,10 +116,10 @@ impl Binner {
         }
         entries.append(self.unsorted.len(), 1);
         let entries = &mut entries[..];
-        for &(tile, entry) in &self.unsorted {
+        for (tile, run) in runs() {
             let next = &mut self.counts[tile as usize];
-            entries[*next as usize] = entry;
-            *next += 1;
+            entries[*next as usize..].iter_mut().zip(run).for_each(|(place, (_, entry))| *place = *entry);
+            *next += run.len() as u32;
         }
         bins.iter().for_each(|bin| self.counts[bin.tile as usize] = 0);
     }

@@ -3,10 +3,10 @@
 use glam::{DVec2, DVec3, DVec4, IVec2, Vec4};
 use smallvec::SmallVec;
 
-use super::setup::Corner;
+use super::triangle::Corner;
 use crate::kernels::{GUARD_BAND, Outside, Position, Projection};
 
-pub type Corners = SmallVec<[Corner; 8]>;
+type Corners = SmallVec<[Corner; 8]>;
 type Polygon<'a> = SmallVec<[Vertex<'a>; 8]>;
 
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ pub fn clip(
     distances: impl Iterator<Item = DVec3>,
     projection: &Projection,
 ) -> Corners {
-    let mut polygon: Polygon = (positions.iter().zip([DVec2::ZERO, DVec2::X, DVec2::Y]))
+    let mut polygon: Polygon = (positions.iter().zip(Corner::WEIGHTS.map(|it| it.as_dvec2())))
         .map(|(&it, weights)| Vertex { clip: Vec4::from(it.clip).as_dvec4(), weights, original: Some(it) })
         .collect();
     if !polygon.iter().all(|vertex| vertex.clip.is_finite()) {

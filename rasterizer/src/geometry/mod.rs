@@ -5,15 +5,17 @@ mod bins;
 mod clip;
 mod jobs;
 mod setup;
+mod shapes;
 mod stages;
+mod triangle;
 
 use assembly::Assembly;
 use bins::Binner;
 pub use bins::{Bin, Entry};
 pub use jobs::{Jobs, Piece};
 use setup::Setup;
-pub use setup::Triangle;
 use stages::{PatchMemory, StageMemory, Stages};
+pub use triangle::Triangle;
 
 use crate::kernels::{Projection, VertexJob};
 use crate::stock::Stock;

@@ -55,6 +55,17 @@ pub struct Block {
     pub mask: [u64; 2],
 }
 
+impl Block {
+    pub fn samples(&self) -> u128 {
+        bytemuck::cast(self.mask)
+    }
+
+    /// The samples of a block that is covered whole.
+    pub fn whole(samples: u32) -> u128 {
+        u128::MAX >> (128 - samples as usize * BLOCK_PIXELS)
+    }
+}
+
 pub fn coverage(state: CoverageState) -> Function {
     let builder = Builder::new("coverage", BLOCK_PIXELS as u32);
     let b = &builder;
@@ -65,10 +76,12 @@ pub fn coverage(state: CoverageState) -> Function {
         let entry = entry.offset(b.mul(b.get(entries_done), size_of::<Entry>() as i32));
         let [triangle, bounds] = load_array(b, Type::I32, entry);
         let sampler = Sampler::new(b, state, triangle, bounds);
-        let first_block = |byte: i32| b.and(b.shr(bounds, byte * 8), 0xff & -BLOCK_SIZE);
-        let end = |byte: i32| b.add(b.and(b.shr(bounds, byte * 8), 0xff), 1);
-        b.for_range(first_block(1), end(3), BLOCK_SIZE, |y| {
-            b.for_range(first_block(0), end(2), BLOCK_SIZE, |x| {
+        let [left, top, right, bottom] = [0, 8, 16, 24].map(|shift| b.and(b.shr(bounds, shift), 0xff));
+        let column = |x| b.shr(x, BLOCK_SIZE.ilog2());
+        let columns = b.sub(b.shl(2, column(right)), b.shl(1, column(left)));
+        b.for_range(b.and(top, -BLOCK_SIZE), b.add(bottom, 1), BLOCK_SIZE, |y| {
+            for_each_bit(b, sampler.candidates(b, columns, y), |column| {
+                let x = b.mul(column, BLOCK_SIZE);
                 let covered = sampler.covered(b, [x, y]);
                 b.if_then(b.any(covered.iter().fold(b.value(false), |any, &(_, it)| b.or(any, it))), || {
                     let index = b.shr(b.add(b.mul(y, TILE_SIZE / BLOCK_SIZE), x), BLOCK_SIZE.ilog2());
@@ -88,6 +101,19 @@ pub fn coverage(state: CoverageState) -> Function {
     let results = Address::new(Param::Job.value(b)).plus(offset_of!(CoverageJob, entries_done) as i32);
     b.store_words(results, &[b.get(entries_done), b.get(block_count)]);
     builder.finish()
+}
+
+/// Runs `body` with the number of each set bit, lowest first.
+fn for_each_bit(b: &Builder, bits: Value, body: impl FnOnce(Value)) {
+    let rest = b.var(bits);
+    b.if_then(b.ne(bits, 0), || {
+        b.repeat(|done| {
+            let bits = b.get(rest);
+            body(b.trailing_zeros(bits));
+            b.set(rest, b.and(bits, b.sub(bits, 1)));
+            b.jump_if(b.eq(b.get(rest), 0), done);
+        });
+    });
 }
 
 /// One triangle, prepared for one tile. Pixel coordinates count from the tile's origin.
@@ -120,6 +146,20 @@ impl Sampler {
         let edges = [0, 1, 2].map(|from| Edge::new(b, state.samples, corners[from], corners[(from + 1) % 3]));
         let margins = b.add(b.sub(0x8080_8080_u32, b.and(bounds, 0xffff)), b.and(bounds, 0xffff_0000_u32));
         Self { state, record, corner: corners[0], edges, margins }
+    }
+
+    /// Of the blocks of a row that `columns` has a bit for, those that no edge rules out. Few are not worth testing.
+    fn candidates(&self, b: &Builder, columns: Value, y: Value) -> Value {
+        let reached = || {
+            let is_reached = self.edges.iter().fold(b.value(true), |all, edge| {
+                let constant = edge.constants.iter().copied().reduce(|a, c| b.max(a, c)).expect("there is a sample");
+                let within_block = b.mul(b.add(b.max(edge.slope[0], 0), b.max(edge.slope[1], 0)), BLOCK_SIZE - 1);
+                let in_row = b.add(b.mul(edge.slope[1], y), b.add(constant, within_block));
+                b.and(all, b.gt(in_row, b.sub(-1, b.mul(edge.slope[0], b.mul(b.lane(), BLOCK_SIZE)))))
+            });
+            [b.and(columns, b.narrow(b.ballot(is_reached)))]
+        };
+        b.choose(b.gt(b.count_ones(columns), 3), reached, || [columns])[0]
     }
 
     /// For each sample of the pipeline's mask, the lanes of a block in which the triangle covers it.

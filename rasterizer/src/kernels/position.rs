@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
-use glam::Vec3;
+use glam::{IVec2, Vec3};
 use softlane_ir::{Address, Builder, Type, Value};
 use softlane_shader::{BuiltIn, Outputs, Slot};
 
@@ -19,7 +19,7 @@ pub const GUARD_BAND: [f32; 2] = [(-7168 * PIXEL) as f32, (23552 * PIXEL) as f32
 #[repr(C)]
 pub struct Position {
     /// In subpixels, clamped to the guard band.
-    pub window: [i32; 2],
+    pub window: IVec2,
     pub depth: f32,
     pub inverse_w: f32,
     pub clip: [f32; 4],

@@ -3,7 +3,9 @@
 use super::layout::{BLOCK_PIXELS, BLOCK_SIZE, PLANE_BYTES, Planes, TILE_PIXELS, TILE_SIZE};
 use crate::{Rect, Surface};
 
-type Row = [u32; TILE_SIZE as usize];
+const ROW: usize = TILE_SIZE as usize;
+/// The words of a row of blocks.
+const BAND: usize = ROW * BLOCK_SIZE as usize;
 
 #[derive(Default)]
 pub struct TileMemory {
@@ -49,15 +51,12 @@ impl TileMemory {
         }
     }
 
-    /// The pairs of words that make a row of a plane: two in each block.
-    fn pairs(&mut self, plane: usize, y: i32) -> impl Iterator<Item = [&mut [u32; 2]; 2]> {
-        let (y, blocks_per_row) = ((y % TILE_SIZE) as usize, (TILE_SIZE / BLOCK_SIZE) as usize);
-        let blocks =
-            &mut self.plane(plane).as_chunks_mut::<BLOCK_PIXELS>().0[y / 4 * blocks_per_row..][..blocks_per_row];
-        blocks.iter_mut().map(move |block| {
-            let (left, right) = block[(y & 2) * 4..].split_at_mut(4);
-            [left, right].map(|quad| &mut quad.as_chunks_mut().0[y & 1])
-        })
+    /// The rows of blocks that hold row `y` of each word.
+    #[inline]
+    fn bands<const WORDS: usize>(&mut self, planes: Planes, sample: usize, y: usize) -> [&mut [u32; BAND]; WORDS] {
+        let first = self.start + planes.index(0, sample) * PLANE_BYTES / 4 + y % ROW / BLOCK_SIZE as usize * BAND;
+        let mut words = self.words[first..].chunks_mut((planes.index(1, 0) - planes.index(0, 0)) * PLANE_BYTES / 4);
+        std::array::from_fn(|_| words.next().and_then(|it| it.first_chunk_mut()).expect("the planes are reserved"))
     }
 
     /// # Safety
@@ -87,20 +86,21 @@ impl TileMemory {
         area: Rect,
         rows: impl Iterator<Item = &'a mut [u8]>,
     ) {
-        let mut words: [Row; WORDS] = [[0; _]; _];
-        for (y, row) in (area.min[1]..).zip(rows) {
-            for (x, texel) in ((area.min[0] % TILE_SIZE) as usize..TILE_SIZE as usize).zip(row.as_chunks::<BYTES>().0) {
-                for (word, part) in words.iter_mut().zip(texel.chunks(4)) {
+        let mut partial = [[0; BYTES]; ROW];
+        for (y, row) in (area.min[1] as usize..).zip(rows) {
+            let texels = row.as_chunks::<BYTES>().0;
+            let texels = texels.try_into().unwrap_or_else(|_| {
+                partial[area.min[0] as usize % ROW..][..texels.len()].copy_from_slice(texels);
+                &partial
+            });
+            let mut bands = self.bands::<WORDS>(planes, sample, y);
+            for_each_pixel(y, |x, place| {
+                for (word, band) in bands.iter_mut().enumerate() {
                     let mut bytes = [0; 4];
-                    bytes[..part.len()].copy_from_slice(part);
-                    word[x] = u32::from_le_bytes(bytes);
+                    bytes[..BYTES / WORDS].copy_from_slice(&texels[x][word * 4..][..BYTES / WORDS]);
+                    band[place] = u32::from_le_bytes(bytes);
                 }
-            }
-            for (word, row) in words.iter().enumerate() {
-                for ([left, right], &[a, b, c, d]) in self.pairs(planes.index(word, sample), y).zip(row.as_chunks().0) {
-                    (*left, *right) = ([a, b], [c, d]);
-                }
-            }
+            });
         }
     }
 
@@ -111,24 +111,41 @@ impl TileMemory {
         area: Rect,
         rows: impl Iterator<Item = &'a mut [u8]>,
     ) {
-        let mut words: [Row; WORDS] = [[0; _]; _];
-        for (y, row) in (area.min[1]..).zip(rows) {
-            for (word, row) in words.iter_mut().enumerate() {
-                for ([&mut [a, b], &mut [c, d]], out) in
-                    self.pairs(planes.index(word, sample), y).zip(row.as_chunks_mut().0)
-                {
-                    *out = [a, b, c, d];
-                }
-            }
-            for (x, texel) in
-                ((area.min[0] % TILE_SIZE) as usize..TILE_SIZE as usize).zip(row.as_chunks_mut::<BYTES>().0)
-            {
-                for (word, part) in words.iter().zip(texel.chunks_mut(4)) {
-                    part.copy_from_slice(&word[x].to_le_bytes()[..part.len()]);
+        let mut partial = [[0; BYTES]; ROW];
+        for (y, row) in (area.min[1] as usize..).zip(rows) {
+            let (texels, bands) = (row.as_chunks_mut::<BYTES>().0, self.bands::<WORDS>(planes, sample, y));
+            match texels.try_into() {
+                Ok(whole) => gather_row(&bands, y, whole),
+                Err(_) => {
+                    gather_row(&bands, y, &mut partial);
+                    texels.copy_from_slice(&partial[area.min[0] as usize % ROW..][..texels.len()]);
                 }
             }
         }
     }
+}
+
+/// Gives the x of each pixel of a row, and its place in its band.
+#[inline(always)]
+fn for_each_pixel(y: usize, mut visit: impl FnMut(usize, usize)) {
+    for block in 0..ROW / 4 {
+        let first = block * BLOCK_PIXELS + (y & 2) * 4 + (y & 1) * 2;
+        (0..4).for_each(|x| visit(block * 4 + x, first + (x & 2) * 2 + (x & 1)));
+    }
+}
+
+/// Kept apart, so that the compiler knows that the two sides do not overlap.
+#[inline(never)]
+fn gather_row<const BYTES: usize, const WORDS: usize>(
+    bands: &[&mut [u32; BAND]; WORDS],
+    y: usize,
+    texels: &mut [[u8; BYTES]; ROW],
+) {
+    for_each_pixel(y, |x, place| {
+        for (word, band) in bands.iter().enumerate() {
+            texels[x][word * 4..][..BYTES / WORDS].copy_from_slice(&band[place].to_le_bytes()[..BYTES / WORDS]);
+        }
+    });
 }
 
 /// Sets every sample in `area` to one texel, without going through a tile.

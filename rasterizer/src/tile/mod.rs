@@ -111,10 +111,7 @@ impl<'a> Painter<'a> {
             entries = &entries[job.entries_done as usize..];
             let new = &new[..job.block_count as usize];
             if let Some(counter) = draw.occlusion.filter(|_| !plan.counts_late) {
-                counter.fetch_add(
-                    new.iter().flat_map(|block| block.mask).map(|it| u64::from(it.count_ones())).sum(),
-                    Ordering::Relaxed,
-                );
+                counter.fetch_add(new.iter().map(|it| u64::from(it.samples().count_ones())).sum(), Ordering::Relaxed);
             }
             if plan.shades && !new.is_empty() {
                 blocks.keep(job.block_count as usize);
@@ -127,6 +124,7 @@ impl<'a> Painter<'a> {
     }
 
     /// Drops the waiting samples that will be overwritten, and tells whether every sample of the tile will be.
+    #[inline(never)]
     fn hide(&mut self) -> bool {
         let mut hidden = [0_u128; TILE_BLOCKS];
         for Run { draw, blocks, .. } in self.waiting.iter().rev() {
@@ -137,24 +135,26 @@ impl<'a> Painter<'a> {
             let hides = all_if(plan.overwritten.contains(self.segment.colors));
             for block in self.worker.blocks[blocks.clone()].iter_mut().rev() {
                 let hidden = &mut hidden[block.index as usize % TILE_BLOCKS];
-                let mask = bytemuck::cast::<_, u128>(block.mask) & !(*hidden & may_be_hidden);
+                let mask = block.samples() & !(*hidden & may_be_hidden);
                 block.mask = bytemuck::cast(mask);
                 *hidden |= mask & hides;
             }
         }
-        let whole = u128::MAX >> (128 - self.segment.pass.samples as usize * BLOCK_PIXELS);
+        let whole = Block::whole(self.segment.pass.samples);
         hidden.iter().fold(whole, |all, mask| all & mask) == whole
     }
 
     fn shade(&mut self) {
-        let is_all_overwritten = !self.waiting.is_empty() && self.hide();
+        let hides = |run: &Run| run.draw.pipeline.plan.overwritten.contains(self.segment.colors);
+        let is_all_overwritten = self.waiting.iter().any(hides) && self.hide();
         if !std::mem::replace(&mut self.has_colors, true) && !is_all_overwritten {
             self.begin(Attachments::COLORS);
         }
         let TileWorker { blocks, packer, memory, scratch } = self.worker;
         for Run { chunk, draw, tile, blocks: range } in self.waiting.drain(..) {
             let (plan, fragment) = (&draw.pipeline.plan, draw.pipeline.fragment.as_ref().expect("the plan shades"));
-            let quads = packer.pack(&blocks[range], fragment.quads_per_batch, plan.reads_tile);
+            let quads =
+                packer.pack(&blocks[range], self.segment.pass.samples, fragment.quads_per_batch, plan.reads_tile);
             if quads.is_empty() {
                 continue;
             }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use softlane_ir::{Builder, Type, Value};
+use softlane_ir::{Address, Builder, Type, Value};
 use softlane_shader::{BuiltIn, InterpolateAt, Interpolation, Sampling, Shader, Slot, StageIo, Varying};
 
 use super::{FragmentJob, Quad};
@@ -12,39 +12,50 @@ use crate::kernels::pixels::Pixels;
 use crate::kernels::{Param, TileJob, load_array};
 use crate::pipeline::Record;
 use crate::samples::{self, PIXEL, SUBPIXEL_BITS};
-use crate::tile::{BLOCK_SIZE, TILE_SIZE};
 
 /// Each lane's [`Quad`].
 #[derive(Clone, Copy)]
 pub struct Place {
     triangle: TriangleRecord,
     mask: Value,
-    index: Value,
+    offset: Value,
+    corner: Value,
     samples: u32,
 }
 
 impl Place {
-    pub fn load(b: &Builder, first_quad: Value, samples: u32) -> Self {
-        let offset = b.mul(b.add(first_quad, b.shr(b.lane(), 2)), size_of::<Quad>() as i32);
-        let quads = Param::Job.array(b, offset_of!(FragmentJob, quads));
-        let [triangle, mask, index] = load_array(b, Type::I32, quads.offset(offset).quad_uniform());
-        let triangles = Param::Job.array(b, offset_of!(TileJob, triangles));
-        Self { triangle: TriangleRecord(triangles.offset(triangle).quad_uniform()), mask, index, samples }
+    fn quad(b: &Builder, number: Value) -> Address {
+        Param::Job.array(b, offset_of!(FragmentJob, quads)).offset(b.mul(number, size_of::<Quad>() as i32))
     }
 
-    pub fn pixels(self, b: &Builder) -> Pixels {
-        Pixels::Quads(b.shl(self.index, 4))
+    fn triangle(b: &Builder, offset: Value) -> TriangleRecord {
+        TriangleRecord(Param::Job.array(b, offset_of!(TileJob, triangles)).offset(offset).quad_uniform())
+    }
+
+    pub fn load(b: &Builder, first_quad: Value, samples: u32) -> Self {
+        let quad = Self::quad(b, b.add(first_quad, b.shr(b.lane(), 2))).quad_uniform();
+        let [triangle, mask, offset, corner] = load_array(b, Type::I32, quad);
+        Self { triangle: Self::triangle(b, triangle), mask, offset, corner, samples }
+    }
+
+    /// Whether the whole batch has the same triangle, and the place for that case. A triangle's quads are consecutive.
+    pub fn in_one_triangle(self, b: &Builder, first_quad: Value) -> (Value, Self) {
+        let quad = Self::quad(b, first_quad);
+        let last_quad = quad.plus((b.lanes() as i32 / 4 - 1) * size_of::<Quad>() as i32);
+        let [first, last] = [quad, last_quad].map(|quad| b.load(Type::I32, quad));
+        (b.eq(first, last), Self { triangle: Self::triangle(b, first), ..self })
+    }
+
+    pub fn pixels(self) -> Pixels {
+        Pixels::Quads(self.offset)
     }
 
     /// The corner of each lane's pixel, in subpixels.
     fn pixel(self, b: &Builder) -> [Value; 2] {
-        let (index, origin) = (self.index, Param::Job.fields::<2>(b, Type::I32, offset_of!(TileJob, origin)));
-        // The index has a bit for the quad's x in its block, one for its y, and then the block's x and y.
-        let block_bits = TILE_SIZE - BLOCK_SIZE;
-        let x = b.or(b.and(index, block_bits), b.and(b.shl(index, 1), 2));
-        let y = b.or(b.and(b.shr(index, (TILE_SIZE / BLOCK_SIZE).ilog2()), block_bits), b.and(index, 2));
-        [(0, x), (1, y)].map(|(axis, in_tile)| {
-            b.shl(b.add(in_tile, b.add(origin[axis], b.and(b.shr(b.lane(), axis as i32), 1))), SUBPIXEL_BITS)
+        let origin: [Value; 2] = Param::Job.fields(b, Type::I32, offset_of!(TileJob, origin));
+        [(0, b.and(self.corner, 0xffff)), (1, b.shr(self.corner, 16))].map(|(axis, in_tile)| {
+            let in_quad = b.and(b.shr(b.lane(), axis as i32), 1);
+            b.add(in_tile, b.shl(b.add(origin[axis], in_quad), SUBPIXEL_BITS))
         })
     }
 
@@ -71,10 +82,7 @@ impl<'a> FragmentInputs<'a> {
         let varyings = Varyings { triangle, layout, records: Param::Job.array(b, offset_of!(FragmentJob, varyings)) };
         let corner: [Value; 2] = triangle.words(b, Type::I32, offset_of!(Triangle, corners));
         let from_corner = [0, 1].map(|axis| b.to_float(b.sub(pixel[axis], corner[axis])));
-        let inputs = Self { declared: shader.inputs(), varyings, place, sample, pixel, from_corner };
-        // Made here, the usual weights are shared by every branch of the shader.
-        triangle.weights(b, Interpolation::Perspective, inputs.offset(b, inputs.own_location(b)));
-        inputs
+        Self { declared: shader.inputs(), varyings, place, sample, pixel, from_corner }
     }
 
     /// The samples that this invocation gives a colour.

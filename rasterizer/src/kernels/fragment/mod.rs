@@ -1,6 +1,7 @@
 //! The fragment kernel: shades a list of quads, which may come from many triangles of one draw.
 
 mod inputs;
+mod staging;
 
 use std::mem::offset_of;
 
@@ -9,6 +10,7 @@ use softlane_ir::{Address, Builder, Function, Type, Value};
 use softlane_shader::{Bindings, BuiltIn, Outputs, Shader, Slot};
 
 use self::inputs::{FragmentInputs, Place};
+use self::staging::{STRIP_QUADS, Staging};
 use super::depth_stencil::Tests;
 use super::pixels::Pixels;
 use super::{Param, TileJob, blend};
@@ -30,14 +32,16 @@ pub struct FragmentJob {
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
+#[repr(C, align(16))]
 pub struct Quad {
     /// In bytes.
     pub triangle: u32,
     /// Four bits for each sample.
     pub mask: u32,
-    /// The quad's number in the tile.
-    pub index: u32,
+    /// Where it lies in each plane, in bytes.
+    pub offset: u32,
+    /// In subpixels from the tile's corner: x, and y in the upper half.
+    pub corner: u32,
 }
 
 impl Quad {
@@ -58,22 +62,31 @@ pub fn fragment(
     let (b, samples) = (&builder, state.multisample.samples);
 
     let (mut result, passed) = (Ok(()), b.var(b.value(0)));
-    b.for_range(0, Param::Job.field(b, Type::I32, offset_of!(FragmentJob, quad_count)), b.lanes() / 4, |first| {
-        let place = Place::load(b, first, samples);
-        let mut shade = |sample: Option<Value>| {
-            let inputs = FragmentInputs::new(b, shader, varyings, place, sample);
-            result = shader.emit(b, bindings, &inputs).map(|outputs| {
-                let merger = Merger { state, plan, shader, inputs: &inputs, outputs, pixels: place.pixels(b) };
-                for sample in inputs.samples(b) {
-                    let count = b.narrow(b.count_ones(b.ballot(merger.merge(b, sample))));
-                    b.set(passed, b.add(b.get(passed), count));
-                }
+    let (count, staging) =
+        (Param::Job.field(b, Type::I32, offset_of!(FragmentJob, quad_count)), Staging::new(b, shader));
+    b.for_range(0, count, STRIP_QUADS, |start| {
+        let end = b.min(b.add(start, STRIP_QUADS), count);
+        let mut shade_strip = |sample: Option<Value>| {
+            let inputs = |place| FragmentInputs::new(b, shader, varyings, place, sample);
+            b.for_range(start, end, b.lanes() / 4, |first| {
+                staging.fill(b, first, Place::load(b, first, samples), inputs)
+            });
+            b.for_range(start, end, b.lanes() / 4, |first| {
+                let place = Place::load(b, first, samples);
+                let inputs = inputs(place);
+                result = shader.emit(b, bindings, &staging.reader(first, &inputs)).map(|outputs| {
+                    let merger = Merger { state, plan, shader, inputs: &inputs, outputs, pixels: place.pixels() };
+                    for sample in inputs.samples(b) {
+                        let count = b.narrow(b.count_ones(b.ballot(merger.merge(b, sample))));
+                        b.set(passed, b.add(b.get(passed), count));
+                    }
+                });
             });
         };
         if plan.is_per_sample {
-            b.for_range(0, samples, 1, |sample| b.if_then(b.any(place.covers(b, sample)), || shade(Some(sample))));
+            b.for_range(0, samples, 1, |sample| shade_strip(Some(sample)));
         } else {
-            shade(None);
+            shade_strip(None);
         }
     });
     result?;
