@@ -6,8 +6,7 @@ use super::Piece;
 use crate::stock::{MAX_LANES, Stock};
 use crate::{Draw, Indices, PipelineState, Topology};
 
-/// The entries of the direct-mapped cache of shaded vertices.
-const CACHE_SIZE: usize = 4096;
+const BUCKETS: usize = 1 << 14;
 
 /// Primitive `n` of a strip lies within the `span` elements from `n * step`.
 #[derive(Clone, Copy)]
@@ -84,23 +83,16 @@ pub struct Assembly {
     pub ids: Vec<u32>,
     /// For each element of the current piece, its place in `vertices`.
     elements: Vec<u32>,
-    /// Vertex indices, each with its number among all vertices so far.
-    cache: Box<[[u32; 2]; CACHE_SIZE]>,
-    next_number: u32,
+    /// For each bucket of indices, the first element of the piece that falls into it.
+    firsts: Box<[u16; BUCKETS]>,
+    /// For each element: the first with the same index, and its place in `vertices` if that is itself.
+    links: Vec<(u16, u16)>,
 }
 
 impl Default for Assembly {
     fn default() -> Self {
-        let (instances, corners, ids, elements) = Default::default();
-        Self {
-            vertices: Stock::default(),
-            instances,
-            corners,
-            ids,
-            elements,
-            cache: Box::new([[0; 2]; _]),
-            next_number: 1,
-        }
+        let (instances, corners, ids, elements, links) = Default::default();
+        Self { vertices: Stock::default(), instances, corners, ids, elements, firsts: Box::new([0; _]), links }
     }
 }
 
@@ -135,7 +127,7 @@ impl Assembly {
             self.read(draw, piece.strip..piece.strip + 1);
             self.elements.swap_remove(0);
         }
-        self.find_vertices(draw);
+        self.find_vertices(draw.indices.map_or(0, |indices| indices.vertex_offset));
         self.instances.resize(self.vertices.len(), draw.first_instance.wrapping_add(piece.instance));
         self.ids.extend(piece.first_id + start..piece.first_id + end);
 
@@ -161,26 +153,30 @@ impl Assembly {
         }
     }
 
-    /// Turns `elements` from indices into places in `vertices`, adding those that this piece has not met lately.
-    fn find_vertices(&mut self, draw: &Draw) {
-        if self.next_number > u32::MAX / 2 {
-            self.cache.fill([0; 2]);
-            self.next_number = 1;
+    /// Turns `elements` from indices into places in `vertices`, adding each index once unless buckets collide.
+    ///
+    /// Repeats come unpredictably and soon. So nothing here branches, and no loop reads what it has just written.
+    #[inline(never)]
+    fn find_vertices(&mut self, vertex_offset: i32) {
+        let (elements, firsts) = (&mut self.elements[..], &mut *self.firsts);
+        assert!(elements.len() <= u16::MAX.into(), "jobs are smaller");
+        for (element, &index) in elements.iter().enumerate().rev() {
+            firsts[index as usize % BUCKETS] = element as u16;
         }
-        let (first, vertex_offset) = (self.vertices.len() as u32, draw.indices.map_or(0, |it| it.vertex_offset));
-        let (new, mut count) = (self.vertices.spare(self.elements.len()), 0_u32);
-        let (cache, first_number) = (&mut *self.cache, self.next_number);
-        for element in &mut self.elements {
-            let index = element.wrapping_add_signed(vertex_offset);
-            let cached = &mut cache[index as usize % CACHE_SIZE];
-            // Hits and misses alternate unpredictably, so nothing here branches.
-            let is_new = (cached[0] != index) | (cached[1] < first_number);
-            let number = std::hint::select_unpredictable(is_new, first_number + count, cached[1]);
-            (*cached, *element, new[count as usize]) = ([index, number], first + (number - first_number), index);
-            count += u32::from(is_new);
+        let base = self.vertices.len() as u32;
+        let (new, mut count) = (self.vertices.spare(elements.len()), 0);
+        self.links.resize(self.links.len().max(elements.len()), (0, 0));
+        let links = &mut self.links[..elements.len()];
+        for (element, (&index, link)) in elements.iter().zip(&mut *links).enumerate() {
+            let first = usize::from(firsts[index as usize % BUCKETS]);
+            let first = std::hint::select_unpredictable(elements[first] == index, first, element);
+            (*link, new[count]) = ((first as u16, count as u16), index.wrapping_add_signed(vertex_offset));
+            count += usize::from(first == element);
         }
-        self.next_number += count;
-        self.vertices.keep(count as usize);
+        for (element, link) in elements.iter_mut().zip(&*links) {
+            *element = base + u32::from(links[usize::from(link.0)].1);
+        }
+        self.vertices.keep(count);
     }
 }
 

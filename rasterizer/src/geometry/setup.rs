@@ -109,9 +109,13 @@ impl<'a> Setup<'a> {
             let repeated = |corner| places[if corner < N { corner } else { 0 }];
             let position = |corner| &vertices.positions[repeated(corner) as usize];
             let (a, b, c) = (position(0), position(1), position(2));
-            let offset = |corner| first_byte + repeated(corner) * self.vertex_bytes;
-            let (id, w) = (id & !Triangle::BACK_FACING, [b.clip[3], c.clip[3]]);
-            let source = Source { vertices: [offset(0), offset(1), offset(2)], id, w };
+            let vertex_bytes = self.vertex_bytes;
+            let offset = |corner| first_byte + repeated(corner) * vertex_bytes;
+            // Most triangles are culled before they need it.
+            let source = || {
+                let vertices = [offset(0), offset(1), offset(2)];
+                Source { vertices, id: id & !Triangle::BACK_FACING, w: [b.clip[3], c.clip[3]] }
+            };
             if (a.outside & b.outside & c.outside).intersects(self.hiding) {
                 continue;
             }
@@ -119,7 +123,7 @@ impl<'a> Setup<'a> {
                 self.aim(a.layer, a.viewport);
             }
             if (a.outside | b.outside | c.outside).intersects(self.cutting) {
-                self.add_clipped::<S>(&[a, b, c][..N], source);
+                self.add_clipped::<S>(&[a, b, c][..N], source());
             } else {
                 let [first, second, third] = Corner::WEIGHTS;
                 let corners = [Corner::new(a, first), Corner::new(b, second), Corner::new(c, third)];
@@ -137,7 +141,7 @@ impl<'a> Setup<'a> {
         let distances = words.map(|word| DVec3::from(source.vertices.map(|vertex| distance(vertex, word))));
         let projection = Projection::new(&self.draw.regions[self.binner.route.viewport()].viewport);
         let corners = clip(positions, self.cutting, distances, &projection);
-        S::add(self, &corners, positions[0].point_size, source);
+        S::add(self, &corners, positions[0].point_size, || source);
     }
 
     #[inline(always)]
@@ -172,7 +176,7 @@ impl<'a> Setup<'a> {
     }
 
     #[inline(always)]
-    fn face(&mut self, corners @ [a, b, c]: [Corner; 3], source: Source) {
+    fn face(&mut self, corners @ [a, b, c]: [Corner; 3], source: impl Fn() -> Source) {
         let window = [a.window, b.window, c.window];
         let area = area(window);
         if self.is_culled(area) || area == 0 {
@@ -180,7 +184,7 @@ impl<'a> Setup<'a> {
         }
         let bounds = self.scissor.intersect(self.bounds(window));
         if !bounds.is_empty() {
-            let mut triangle = Triangle::new(corners, area, self.facing(area, source));
+            let mut triangle = Triangle::new(corners, area, self.facing(area, source()));
             if self.draw.dynamic.depth_bias.is_some() {
                 triangle.planes[0].w += self.bias(&{ triangle }, corners);
             }
@@ -197,7 +201,7 @@ impl<'a> Setup<'a> {
 
 /// How a clipped primitive is drawn. This is a trait, not a closure, so that each loop is compiled as one piece.
 trait Shape {
-    fn add(setup: &mut Setup, corners: &[Corner], point_size: f32, source: Source);
+    fn add(setup: &mut Setup, corners: &[Corner], point_size: f32, source: impl Fn() -> Source);
 }
 
 struct Point;
@@ -207,33 +211,33 @@ struct Outline;
 
 impl Shape for Point {
     #[inline(always)]
-    fn add(setup: &mut Setup, corners: &[Corner], point_size: f32, source: Source) {
+    fn add(setup: &mut Setup, corners: &[Corner], point_size: f32, source: impl Fn() -> Source) {
         if let &[center] = corners {
-            setup.point(center, point_size, source, true);
+            setup.point(center, point_size, source(), true);
         }
     }
 }
 
 impl Shape for Line {
     #[inline(always)]
-    fn add(setup: &mut Setup, corners: &[Corner], _: f32, source: Source) {
+    fn add(setup: &mut Setup, corners: &[Corner], _: f32, source: impl Fn() -> Source) {
         if let &[from, to] = corners {
-            setup.line([from, to], source);
+            setup.line([from, to], source());
         }
     }
 }
 
 impl Shape for Filled {
     #[inline(always)]
-    fn add(setup: &mut Setup, corners: &[Corner], _: f32, source: Source) {
+    fn add(setup: &mut Setup, corners: &[Corner], _: f32, source: impl Fn() -> Source) {
         for last in 2..corners.len() {
-            setup.face([corners[0], corners[last - 1], corners[last]], source);
+            setup.face([corners[0], corners[last - 1], corners[last]], &source);
         }
     }
 }
 
 impl Shape for Outline {
-    fn add(setup: &mut Setup, corners: &[Corner], point_size: f32, source: Source) {
-        setup.outline(corners, point_size, source);
+    fn add(setup: &mut Setup, corners: &[Corner], point_size: f32, source: impl Fn() -> Source) {
+        setup.outline(corners, point_size, source());
     }
 }

@@ -14,9 +14,9 @@ use std::sync::atomic::Ordering;
 
 use softlane_jit::{Kernel, Scratch};
 
-use layout::TILE_BLOCKS;
 pub use layout::{
-    Attachments, BLOCK_PIXELS, BLOCK_SIZE, Grid, PLANE_BYTES, Planes, TILE_PIXELS, TILE_SIZE, pixel_in_block,
+    Attachments, BLOCK_PIXELS, BLOCK_SIZE, Grid, PLANE_BYTES, Planes, TILE_BLOCKS, TILE_PIXELS, TILE_SIZE,
+    pixel_in_block,
 };
 use memory::TileMemory;
 use quads::Packer;
@@ -30,7 +30,7 @@ use crate::stock::Stock;
 use crate::{Draw, Statistic};
 
 /// Shading catches up once this many blocks wait.
-const MAX_BLOCKS: usize = 8192;
+const MAX_BLOCKS: usize = 6144;
 
 /// One thread's memory for rendering tiles.
 #[derive(Default)]
@@ -95,7 +95,7 @@ impl<'a> Painter<'a> {
         while !entries.is_empty() {
             let TileWorker { blocks, memory, scratch, .. } = self.worker;
             let (start, room) = (blocks.len(), MAX_BLOCKS - blocks.len());
-            let new = blocks.spare(room + TILE_BLOCKS);
+            let new = blocks.spare(room + CoverageJob::OVERSHOOT);
             let mut job = CoverageJob {
                 entries: entries.as_ptr() as u64,
                 tile,
@@ -106,7 +106,7 @@ impl<'a> Painter<'a> {
                 block_count: 0,
             };
             // SAFETY: the entries lie in this tile and name triangles of this chunk, and `new` has room for the
-            // entry that passes the limit.
+            // entries that pass the limit.
             unsafe { call(&draw.pipeline.coverage, draw, &mut job, memory, scratch) };
             entries = &entries[job.entries_done as usize..];
             let new = &new[..job.block_count as usize];

@@ -1,60 +1,57 @@
 //! Packs the covered quads of many triangles into full batches for the fragment kernel.
 
-use super::layout::{BLOCK_PIXELS, BLOCK_SIZE, TILE_BLOCKS, TILE_SIZE};
+use super::layout::{BLOCK_PIXELS, BLOCK_SIZE, TILE_SIZE};
 use crate::kernels::{Block, Quad};
 use crate::samples::PIXEL;
 use crate::stock::Stock;
 
-pub struct Packer {
-    quads: Stock<Quad>,
-    /// For each block of the tile: the last batch that it was in, and its samples there.
-    seen: Box<[(u64, u128); TILE_BLOCKS]>,
-    /// How many quads earlier calls have packed, and more, so that a batch's number never comes again.
-    total: u64,
-}
-
-impl Default for Packer {
-    fn default() -> Self {
-        Self { quads: Stock::default(), seen: Box::new([(0, 0); _]), total: 1 << 8 }
-    }
-}
+#[derive(Default)]
+pub struct Packer(Stock<Quad>);
 
 impl Packer {
     /// `batch` is a power of two. With `separates`, no batch gets the same sample twice.
     #[inline(never)]
     pub fn pack(&mut self, blocks: &[Block], samples: u32, batch: usize, separates: bool) -> &[Quad] {
-        self.quads.clear();
-        let out = self.quads.spare(blocks.len() * (4 + if separates { batch } else { 0 }) + batch);
+        let out = self.0.spare(blocks.len() * (4 + if separates { batch } else { 0 }) + batch);
         let (whole, whole_quad) = (Block::whole(samples), u32::MAX >> (32 - 4 * samples));
-        let (total, mut count) = (self.total, 0);
-        let batch_of = |quad: usize| (total + quad as u64) & !(batch as u64 - 1);
+        let (mut count, mut checked) = (0, if separates { 0 } else { usize::MAX / 2 });
         for block in blocks {
-            let (mask, seen) = (block.samples(), &mut self.seen[block.index as usize % TILE_BLOCKS]);
-            if mask == 0 {
-                continue;
-            }
-            let earlier = if separates && seen.0 == batch_of(count) { seen.1 } else { 0 };
-            if earlier & mask != 0 {
-                count = pad(out, count, batch);
-            }
-            if mask == whole {
-                out[count..count + 4].copy_from_slice(&quads(block, [whole_quad; 4]));
+            let places = &mut out[count..count + 4];
+            if block.samples() == whole {
+                (0..4).for_each(|number| places[number] = quad(block, number, whole_quad));
                 count += 4;
             } else {
-                for quad in quads(block, quad_masks(block.mask)) {
-                    out[count] = quad;
-                    count += usize::from(quad.mask != 0);
+                let (masks, mut used) = (quad_masks(block.mask), 0);
+                for (number, mask) in masks.into_iter().enumerate() {
+                    places[used & 3] = quad(block, number, mask);
+                    used += usize::from(mask != 0);
                 }
+                count += used;
             }
-            if separates {
-                *seen = (batch_of(count - 1), earlier | mask);
+            while count >= checked + batch {
+                (count, checked) = (separate(out, checked, count, batch), checked + batch);
             }
         }
-        count = pad(out, count, batch);
-        self.total += count.next_multiple_of(1 << 8) as u64;
-        self.quads.keep(count);
-        &self.quads
+        while count > checked {
+            (count, checked) = (separate(out, checked, count, batch), checked + batch);
+        }
+        let count = pad(out, count, batch);
+        &out[..count]
     }
+}
+
+/// Ends the batch at `start` early if it has a sample twice, and gives the new number of quads.
+#[inline(always)]
+fn separate(quads: &mut [Quad], start: usize, count: usize, batch: usize) -> usize {
+    let open = &quads[start..count.min(start + batch)];
+    if open[0].triangle == open[open.len() - 1].triangle {
+        return count;
+    }
+    let overlaps = |a: &Quad, b: &Quad| (a.offset == b.offset) & (a.mask & b.mask != 0);
+    let repeats = |&later: &usize| open[..later].iter().fold(false, |any, quad| any | overlaps(quad, &open[later]));
+    let Some(clash) = (1..open.len()).find(repeats) else { return count };
+    quads.copy_within(start + clash..count, start + batch);
+    count + (pad(quads, start + clash, batch) - (start + clash))
 }
 
 /// Fills the open batch with the last quad, without its samples, so that the idle lanes have harmless inputs.
@@ -65,16 +62,14 @@ fn pad(quads: &mut [Quad], count: usize, batch: usize) -> usize {
 }
 
 #[inline(always)]
-fn quads(block: &Block, masks: [u32; 4]) -> [Quad; 4] {
-    let per_row = (TILE_SIZE / BLOCK_SIZE) as u32;
-    let corner = ((block.index % per_row) | (block.index / per_row) << 16) * (BLOCK_SIZE * PIXEL) as u32;
-    let quad = |number: u32| Quad {
-        triangle: block.triangle,
-        mask: masks[number as usize],
-        offset: (block.index * BLOCK_PIXELS as u32 + number * 4) * 4,
-        corner: corner + ((number % 2) | (number / 2) << 16) * 2 * PIXEL as u32,
-    };
-    [quad(0), quad(1), quad(2), quad(3)]
+fn quad(block: &Block, number: usize, mask: u32) -> Quad {
+    // Two fields at a time halve the additions and the stores.
+    let pair = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+    let place = |quads, x: u32, y: u32| pair(quads * 16, (x | y << 16) * PIXEL as u32);
+    let (per_row, size, number) = ((TILE_SIZE / BLOCK_SIZE) as u32, BLOCK_SIZE as u32, number as u32);
+    let of_block =
+        place(block.index * BLOCK_PIXELS as u32 / 4, block.index % per_row * size, block.index / per_row * size);
+    bytemuck::cast([pair(block.triangle, mask), of_block + place(number, number % 2 * 2, number / 2 * 2)])
 }
 
 /// Regroups a block's mask by quads.
