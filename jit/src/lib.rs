@@ -7,6 +7,7 @@ mod cranelift;
 mod dump;
 mod interpreter;
 mod kernel;
+mod lanes;
 mod legalize;
 mod native;
 mod profile;
@@ -90,6 +91,11 @@ impl Jit {
     /// The lane count that runs fastest: two hardware vectors on the wide back ends.
     pub fn preferred_lanes(&self) -> u32 {
         if self.backend == Backend::Avx512 { 32 } else { 16 }
+    }
+
+    /// For a function whose batches meet at barriers, the lane count to build it with: its own, or a greater one.
+    pub fn lanes_for_barriers(&self, function: &Function) -> u32 {
+        lanes::widest(function, self.backend)
     }
 
     /// Lowers and compiles a function as the builder made it.

@@ -190,8 +190,8 @@ fn both_halves_of_a_word() {
 
 #[test]
 fn division_by_constants() {
-    for (jit, ty) in common::jits().iter().flat_map(|jit| [(jit, F32), (jit, F64)]) {
-        let (dividends, largest_power) = (cases(&[ty]), if ty == F32 { 0x7f00_0000 } else { 0x7fe << 52 });
+    for (jit, ty) in common::jits().iter().flat_map(|jit| [(jit, I32), (jit, F32), (jit, F64)]) {
+        let (dividends, largest_power) = (cases(&[ty]), if ty == F64 { 0x7fe << 52 } else { 0x7f00_0000 });
         for divisor in edge_values(ty).into_iter().chain([largest_power]) {
             let actual = run(jit, 16, Shape::Varying, &[ty], &dividends, |b, x| b.div(x[0], b.constant(ty, divisor)));
             for (&x, actual) in dividends[0].iter().zip(actual) {

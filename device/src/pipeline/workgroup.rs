@@ -53,17 +53,29 @@ impl ComputeKernel {
             preferred if is_independent => preferred,
             preferred => preferred.min(invocations.next_power_of_two().max(8)),
         };
-        let arrangement = if is_independent && 2 * invocations <= lanes {
-            Arrangement::Packed(lanes / invocations)
-        } else if effects.contains(Effects::BARRIERS) && invocations > lanes {
-            Arrangement::Phased
-        } else {
-            Arrangement::Sequential
+        let build = |lanes: u32| -> Result<_> {
+            let arrangement = if is_independent && 2 * invocations <= lanes {
+                Arrangement::Packed(lanes / invocations)
+            } else if effects.contains(Effects::BARRIERS) && invocations > lanes {
+                Arrangement::Phased
+            } else {
+                Arrangement::Sequential
+            };
+            let b = Builder::new("compute", lanes);
+            Workgroups::new(&b, shader, bindings).emit(arrangement)?;
+            Ok((b.finish(), arrangement))
         };
-        let b = Builder::new("compute", lanes);
-        Workgroups::new(&b, shader, bindings).emit(arrangement)?;
+        let (mut function, mut arrangement) = build(lanes)?;
+        if arrangement == Arrangement::Phased && !has_subgroups {
+            // Wider batches must still be full.
+            let wider = jit.lanes_for_barriers(&function).min(1 << invocations.trailing_zeros());
+            if wider > lanes {
+                (function, arrangement) = build(wider)?;
+            }
+        }
+        let lanes = function.lanes;
         Ok(Self {
-            kernel: jit.compile(b.finish())?,
+            kernel: jit.compile(function)?,
             arrangement,
             invocations: invocations as usize,
             lanes: lanes as usize,

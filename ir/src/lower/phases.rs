@@ -123,10 +123,27 @@ fn lay_out_frame(function: &Function, barriers: &[Barrier]) -> (SecondaryMap<Val
     let mut values: Vec<Value> = barriers.iter().flat_map(|barrier| barrier.live.iter().copied()).collect();
     values.sort_by_key(|&value| (size(value), value));
     values.dedup();
+    let mut relatives = SecondaryMap::<Value, Vec<Value>>::new();
+    for (label, _) in function.order().labels {
+        for &jump in &function.labels[label].jumps {
+            for (&param, &arg) in function.labels[label].params.iter().zip(&function.jumps[jump].args) {
+                relatives[param].push(arg);
+                relatives[arg].push(param);
+            }
+        }
+    }
     let (mut slots, mut end) = (SecondaryMap::new(), 8u32);
     for value in values {
-        slots[value] = end.next_multiple_of(size(value).min(64));
-        end = slots[value] + size(value);
+        // In one slot with its argument, a parameter that passes through a phase unchanged need not move.
+        let together = || barriers.iter().filter(|barrier| barrier.live.binary_search(&value).is_ok());
+        let is_free = |&slot: &u32| slot != 0 && together().all(|it| it.live.iter().all(|&other| slots[other] != slot));
+        let shared = relatives[value]
+            .iter()
+            .filter(|&&other| size(other) == size(value) && function.is_varying(other) == function.is_varying(value))
+            .map(|&other| slots[other])
+            .find(is_free);
+        slots[value] = shared.unwrap_or_else(|| end.next_multiple_of(size(value).min(64)));
+        end = end.max(slots[value] + size(value));
     }
     (slots, end.next_multiple_of(64))
 }
@@ -184,16 +201,17 @@ struct Phase<'a> {
     /// Whether any batch is at a barrier.
     waiting: Var,
     labels: SecondaryMap<Label, Option<Label>>,
-    /// The old values that came from the frame, with their copies.
-    restored: Vec<(Value, Value)>,
+    /// The slots that were read, with what they held, in order.
+    restored: Vec<(u32, Value)>,
 }
 
 impl Phase<'_> {
     fn resume(&mut self, barrier: &Barrier) {
         let old = self.copy.old;
         let load = |value| self.frame.load(self.slots[value], old.ty(value), old.is_varying(value));
-        self.restored = barrier.live.iter().map(|&value| (value, load(value))).collect();
-        self.restored.iter().for_each(|&(old, new)| self.copy.bind([old], [new]));
+        self.restored = barrier.live.iter().map(|&value| (self.slots[value], load(value))).collect();
+        self.copy.bind(barrier.live.iter().copied(), self.restored.iter().map(|&(_, new)| new));
+        self.restored.sort_unstable();
         self.enter(&old.body, &barrier.path);
     }
 
@@ -254,17 +272,29 @@ impl Phase<'_> {
     }
 
     fn repeat(&mut self, label: Label, body: &[Statement]) {
+        // A loop whose every iteration ends at a barrier is none, and so needs no parameters.
+        let waits =
+            |it: &Statement| matches!(*it, Statement::Inst(inst) if self.copy.old.insts[inst].op == Op::Barrier);
+        if self.copy.old.labels[label].jumps.len() == 2 && self.ends_with_jump_to(body, label) && body.iter().any(waits)
+        {
+            self.copy.receive_arguments(label);
+            return self.region(body);
+        }
         self.labels[label] = Some(self.copy.b.open_loop());
         self.copy.receive_arguments(label);
         self.region(body);
         self.copy.b.close();
     }
 
+    fn ends_with_jump_to(&self, body: &[Statement], label: Label) -> bool {
+        matches!(body.last(), Some(&Statement::Jump(jump)) if self.copy.old.jumps[jump].target == label)
+    }
+
     fn wait(&mut self, inst: Inst) {
         let number = self.barriers.iter().position(|barrier| barrier.inst == inst).expect("barriers were surveyed");
         for &old in &self.barriers[number].live {
             let new = self.copy.value(old);
-            if self.restored.binary_search(&(old, new)).is_err() {
+            if self.restored.binary_search(&(self.slots[old], new)).is_err() {
                 self.frame.store(self.slots[old], new, self.copy.old.is_varying(old));
             }
         }

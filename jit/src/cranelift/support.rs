@@ -4,7 +4,7 @@ use softlane_ir::Binary::*;
 use softlane_ir::Conversion::*;
 use softlane_ir::Type::{F32, F64, I32, I64};
 use softlane_ir::Unary::*;
-use softlane_ir::{Function, Op, Pattern};
+use softlane_ir::{Function, Op, Pattern, Value};
 
 use crate::legalize::{Signature, Target, may_blend_quads};
 
@@ -30,7 +30,7 @@ impl Target for Vectors128 {
         matches!(op, Op::Store(access) if access.pattern == Pattern::QuadContiguous && may_blend_quads(access))
     }
 
-    fn checks_bounds(&self, _: &Function, _: Op) -> bool {
+    fn checks_bounds(&self, _: &Function, _: Op, _: Value) -> bool {
         false
     }
 }

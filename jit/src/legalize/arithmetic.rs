@@ -87,6 +87,16 @@ impl Rewriter<'_> {
         self.select(by_zero, 0, self.select(by_minus_one, self.unary(Neg, x), quotient))
     }
 
+    /// Signed, by a shift or by Granlund and Montgomery's reciprocal.
+    pub(super) fn divide_by_constant(&self, x: Value, divisor: u64) -> Value {
+        let (bits, signs) = (u64::from(divisor.next_power_of_two().ilog2()), self.binary(ShrSigned, x, 31));
+        if divisor.is_power_of_two() {
+            return self.binary(ShrSigned, self.binary(Add, x, self.binary(And, signs, divisor - 1)), bits);
+        }
+        let high = self.binary(Add, x, self.binary(MulHigh, x, (1 << (31 + bits)) / divisor + 1));
+        self.binary(Sub, self.binary(ShrSigned, high, bits - 1), signs)
+    }
+
     /// A double has bits to spare, so its quotient truncates to the exact one.
     fn divide_in_doubles(&self, op: Binary, x: Value, y: Value) -> Value {
         let widen = |x| self.convert(if op == Div { SignedToFloat } else { UnsignedToFloat }, x, F64);

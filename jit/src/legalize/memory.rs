@@ -61,7 +61,7 @@ impl Rewriter<'_> {
         let (Op::Load(access) | Op::Store(access)) = op else { return None };
         let transfer = Transfer { access, base: args[0], offset: args[1], mask: args[2], values: &args[3..] };
         if self.ty(transfer.mask) == I32 {
-            let is_legal = self.target.checks_bounds(&self.function.borrow(), op);
+            let is_legal = self.target.checks_bounds(&self.function.borrow(), op, args[2]);
             return (!is_legal).then(|| self.bounded(transfer, args[2]));
         }
         (!self.is_legal(transfer)).then(|| self.transfer(transfer))
@@ -79,8 +79,10 @@ impl Rewriter<'_> {
         self.full_or_partial(transfer, exceeds, || {
             let last_byte = access.displacement as u64 + u64::from(access.bytes()) - 1;
             let end = self.splat(self.binary(Max, self.binary(Sub, limit, last_byte), 0));
-            let transfer = self.scattered(transfer);
-            Transfer { mask: self.compare(Condition::LtUnsigned, transfer.offset, end), ..transfer }
+            let scattered = self.scattered(transfer);
+            let mask = self.compare(Condition::LtUnsigned, scattered.offset, end);
+            let is_native = self.target.masks(&self.function.borrow(), transfer.op());
+            Transfer { mask, ..if is_native { transfer } else { scattered } }
         })
     }
 
@@ -144,7 +146,7 @@ impl Rewriter<'_> {
         let body = self.nested(|| {
             self.unlikely.borrow_mut().insert(partial);
             let slow = self.nested(|| match masked() {
-                load if load.is_load() => self.jump(done, &self.transfer(load)),
+                direct if direct.is_load() || self.is_legal(direct) => self.jump(done, &self.transfer(direct)),
                 store => self.for_each_lane(store.mask, done, |lane| {
                     let values: Values = store.values.iter().map(|&value| self.extract(value, lane)).collect();
                     let offset = self.extract(store.offset, lane);

@@ -35,8 +35,8 @@ pub trait Target {
     /// Whether it takes a mask on this load or store, which is not uniform.
     fn masks(&self, function: &Function, op: Op) -> bool;
 
-    /// Whether it takes a number of valid bytes as the guard of this load or store.
-    fn checks_bounds(&self, function: &Function, op: Op) -> bool;
+    /// Whether it takes `limit`, a number of valid bytes, as the guard of this load or store.
+    fn checks_bounds(&self, function: &Function, op: Op, limit: Value) -> bool;
 }
 
 /// A lowered function that holds only what its target can do. Some instructions may be unused.
@@ -139,6 +139,11 @@ impl Rewriter<'_> {
             return Some(args[if condition != 0 { 1 } else { 2 }]);
         }
         let signature = Signature { op, from, to, varying: args.iter().any(|&arg| self.is_varying(arg)) };
+        if let (Op::Binary(Binary::Div), Type::I32) = (op, to)
+            && let Some(divisor @ 2..0x8000_0000) = self.as_constant(args[1])
+        {
+            return Some(self.divide_by_constant(args[0], divisor));
+        }
         if let Op::Binary(op @ (Binary::Div | Binary::DivUnsigned)) = op
             && !(to.is_float() || signature.varying)
         {

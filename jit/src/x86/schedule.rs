@@ -7,7 +7,7 @@ use iced_x86::Mnemonic;
 use smallvec::SmallVec;
 
 use super::listing::{Listing, Lists, Step};
-use super::machine::{Machine, Node};
+use super::machine::{Class, Machine, Node};
 
 /// Time counts instructions, of which this many start in a cycle.
 const CYCLE: u32 = 4;
@@ -49,6 +49,7 @@ struct Task {
     readers: u32,
     /// It loads a constant, and so goes just before the first task that reads that.
     is_constant: bool,
+    makes_vector: bool,
     is_placed: bool,
     /// How many tasks must still come before it.
     awaited: u32,
@@ -88,6 +89,7 @@ impl Scheduler {
             if let Some(result) = node.results.first() {
                 values[result.index()].maker = Some(index);
                 task.readers = values[result.index()].readers;
+                task.makes_vector = result.class() == Class::Vector;
                 task.is_constant = inputs.is_empty() && !step.touches_memory;
             }
             task.awaited = (edges.len() - first_edge) as u32;
@@ -95,7 +97,11 @@ impl Scheduler {
         }
         let results = steps.iter().flat_map(|step| &machine.nodes[step.node].results);
         results.for_each(|result| values[result.index()].maker = None);
-        let (followers, budget) = (Lists::new(tasks.len(), &edges), machine.isa.vector_registers() as i32 / 4);
+        // A block that just fits in the registers is not made to spill.
+        let registers = machine.isa.vector_registers() as i32;
+        let spare = registers - most_live(&tasks);
+        let (followers, budget) =
+            (Lists::new(tasks.len(), &edges), if spare >= 0 { spare.min(registers / 4) } else { registers / 4 });
         Self { order: Vec::with_capacity(tasks.len()), tasks, followers, now: 0, budget }
     }
 
@@ -147,6 +153,20 @@ impl Scheduler {
             (follower.awaited, follower.available) = (follower.awaited - 1, follower.available.max(finished));
         }
     }
+}
+
+/// The most vectors made by the tasks that are live at once, in their present order.
+fn most_live(tasks: &[Task]) -> i32 {
+    let (mut unread, mut live): (Vec<u32>, _) = (tasks.iter().map(|task| task.readers).collect(), 0);
+    let counts = tasks.iter().map(|task| {
+        for maker in task.reads.iter().map(|&maker| maker as usize) {
+            unread[maker] -= 1;
+            live -= i32::from(unread[maker] == 0 && tasks[maker].makes_vector);
+        }
+        live += i32::from(task.makes_vector && task.readers > 0);
+        live
+    });
+    counts.max().unwrap_or(0)
 }
 
 /// A task with its rough cost, which is much the same on the CPUs that have these instructions.

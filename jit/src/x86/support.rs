@@ -5,7 +5,7 @@ use softlane_ir::Condition::{Eq, Lt, Ne};
 use softlane_ir::Conversion::*;
 use softlane_ir::Type::{Bool, F32, F64, I64};
 use softlane_ir::Unary::*;
-use softlane_ir::{Access, Function, Op, Pattern, Width};
+use softlane_ir::{Access, Function, Op, Pattern, Value, Width};
 
 use super::Isa;
 use crate::legalize::{Signature, Target, gaps, may_blend_quads, reach};
@@ -53,8 +53,12 @@ impl Target for Isa {
         }
     }
 
-    fn checks_bounds(&self, function: &Function, op: Op) -> bool {
+    fn checks_bounds(&self, function: &Function, op: Op, limit: Value) -> bool {
         let Op::Load(access) = op else { return false };
+        // In shared memory, whose size is constant, idle lanes often point outside. A mask then beats a copy.
+        if function.constant(limit).is_some() && self.is_contiguous(function, access) {
+            return false;
+        }
         // In the copy, the zeros of one lane must not cover a part of another.
         let is_apart = gaps(function, access).all(|gap| gap == 0 || gap >= access.bytes().into());
         let reach = reach(function, access);

@@ -33,6 +33,11 @@ impl Addresses {
         })
     }
 
+    /// Whether the `count` lanes from each of two are known to point at the same places.
+    pub fn repeats(&self, [earlier, later]: [usize; 2], count: usize) -> bool {
+        self.offsets.is_none() && self.lanes[earlier..][..count] == self.lanes[later..][..count]
+    }
+
     /// The address of a lane, for the next instruction of the node being made.
     pub fn of(&self, lane: usize, m: &mut Machine) -> Mem {
         let (variable, constant) = self.lanes[lane];

@@ -35,10 +35,12 @@ impl Selector<'_> {
         let mut words: SmallVec<[Parts; 4]> = smallvec![Parts::new(); count];
         for part in 0..self.parts_of(access.ty) {
             let first = part * lanes;
+            let twin = (0..part).find(|earlier| addresses.repeats([earlier * lanes, first], lanes));
             let loaded = match count {
                 _ if !is_bounded && self.function.constant(guard) != Some(1) => {
                     smallvec![self.load_masked(&addresses, guard, part)]
                 }
+                _ if let Some(twin) = twin => words.iter().map(|word| word[twin]).collect(),
                 1 => {
                     smallvec![self.assemble(&addresses, &(first..first + lanes).collect(), access.bytes() as usize, 0)]
                 }

@@ -161,7 +161,7 @@ impl Selector<'_> {
         if negated { Flag::BELOW.not() } else { Flag::EQUAL.not() }
     }
 
-    /// Starts a node that tests whether every lane of an AVX2 mask is true.
+    /// Starts a node that tests whether every lane of an AVX2 mask is true, and leaves its bits in `eax`.
     pub(super) fn is_full(&mut self, mask: Reg) -> Flag {
         self.m.push(VEX_Vmovmskps_r32_ymm, args![Register::EAX, mask]);
         self.m.push(Cmp_AL_imm8, args![Register::AL, 0xff]);

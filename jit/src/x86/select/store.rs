@@ -1,6 +1,7 @@
 //! Stores. They go out in the order of the lanes, so that the highest wins where lanes overlap.
 
 use iced_x86::Code::*;
+use iced_x86::Register;
 use smallvec::{SmallVec, smallvec};
 use softlane_ir::{Access, InstData, Pattern, Width};
 
@@ -10,7 +11,7 @@ use super::load::{Row, rows};
 use super::scalar::by_width;
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Mark, Mem, Reg, Size, Writes, args};
+use crate::x86::machine::{Flag, Mark, Mem, Reg, Size, Writes, args};
 
 impl Selector<'_> {
     pub(super) fn store(&mut self, inst: &InstData, access: Access) {
@@ -95,6 +96,8 @@ impl Selector<'_> {
         self.m.branch(is_full.not(), Mark::Detour);
         self.m.push(STORE, args![mem, x]);
         self.m.start_detour();
+        self.m.push(Test_rm32_r32, args![Register::EAX, Register::EAX]);
+        self.m.branch(Flag::EQUAL, Mark::Resume);
         self.m.push(VEX_Vpmaskmovd_m256_ymm_ymm, args![mem, mask, x]);
         self.m.jump(Mark::Resume);
         self.m.effect();
