@@ -247,6 +247,7 @@ fn moves_between_lanes() {
     }
     for ty in [I32, F32] {
         check_across(ty, |b, x, y| b.permute(x, y), |x, y, lane| x[y[lane] as usize % x.len()]);
+        check_across(ty, |b, x, y| b.permute(x, b.extract(y, 3)), |x, y, _| x[y[3] as usize % x.len()]);
         check_across(ty, |b, x, _| b.permute(x, b.xor(b.lane(), 13)), |x, _, lane| x[(lane ^ 13) % x.len()]);
     }
 }

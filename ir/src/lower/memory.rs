@@ -74,7 +74,12 @@ fn vector_pattern(copy: &Rebuild, access: Access, offset: Value, shape: &Shape) 
     // With no negative entry, a sum in 64 bits is the same as in 32 wherever it is in bounds.
     let relative_to = |anchor: &dyn Fn(usize) -> usize| {
         let entries = lanes.clone().map(|lane| shape.entry(lane).wrapping_sub(shape.entry(anchor(lane))) as i32);
-        entries.map(|entry| entry.try_into().ok()).collect::<Option<_>>().map(|entries| b.intern(entries))
+        entries
+            .map(|entry| {
+                entry.try_into().ok().filter(|&entry| entry + u64::from(access.displacement.unsigned_abs()) < FAR)
+            })
+            .collect::<Option<_>>()
+            .map(|entries| b.intern(entries))
     };
     if shape.group == lanes.end && access.pattern != Pattern::QuadContiguous {
         let lowest = lanes.clone().min_by_key(|&lane| shape.entry(lane) as i32).unwrap_or(0);
@@ -89,6 +94,9 @@ fn vector_pattern(copy: &Rebuild, access: Access, offset: Value, shape: &Shape) 
     }
     (access, copy.value(offset))
 }
+
+/// Entries below this leave a back end room to add them to displacements in 32 bits.
+const FAR: u64 = 1 << 30;
 
 /// How many instructions [`one_lane`] repeats before it takes the lane from the vector.
 const DEPTH: u32 = 8;

@@ -96,6 +96,10 @@ impl Predicator<'_> {
         match inst.op {
             Op::Active => self.copy.bind(inst.results(), [b.get(self.mask)]),
             Op::Batch | Op::Barrier if b.batches() == 1 => self.copy.bind(inst.results(), [b.zero(Type::I32)]),
+            Op::Permute if !self.copy.old.is_varying(inst.args[1]) => {
+                self.copy
+                    .bind(inst.results(), [b.extract(self.copy.value(inst.args[0]), self.copy.value(inst.args[1]))]);
+            }
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 let lanes = Lanes { mask: b.get(self.mask), may_be_empty: self.may_be_empty };
                 let results = memory::lower(&self.copy, &self.shapes, inst, access, lanes);

@@ -87,6 +87,7 @@ impl Analysis<'_> {
         let varying = match inst.op {
             Op::Splat | Op::FromBits | Op::Active => true,
             Op::Extract | Op::Ballot | Op::Any | Op::Batch => false,
+            Op::Permute if self.form == Form::Source => inst.args.iter().all(|&arg| self.function.is_varying(arg)),
             Op::Permute => self.function.is_varying(inst.args[0]),
             Op::Atomic(..) => self.form == Form::Source,
             Op::Load(access) if self.form == Form::Lowered => access.pattern != Pattern::Uniform,

@@ -136,7 +136,7 @@ impl Generator {
             0 => int(0),
             1 => binary(And, self.expression(I32, Scope::Lane, 2), int(0x3ff)),
             2 => binary(Mul, binary(Sub, int(self.lanes as i32), lane()), int(stride)),
-            3 => binary(Add, binary(Mul, column, int(stride)), binary(Mul, row, int(48))),
+            3 => binary(Add, binary(Mul, column.clone(), int(stride)), binary(Mul, row.clone(), int(48))),
             4 => binary(Mul, self.random.pick(&[&column, &row]).clone(), int(stride)),
             5 | 6 => {
                 (pattern, scope) = (Pattern::QuadUniform, Scope::Call);
@@ -148,7 +148,11 @@ impl Generator {
             }
             7 | 8 => {
                 let pitch = binary(And, self.expression(I32, Scope::Call, 1), int(0x1c));
-                binary(Add, binary(Mul, column, int(stride * i32::from(kind == 7))), binary(Mul, row, pitch))
+                binary(
+                    Add,
+                    binary(Mul, column.clone(), int(stride * i32::from(kind == 7))),
+                    binary(Mul, row.clone(), pitch),
+                )
             }
             9 if self.loops > 0 => binary(Mul, Expression::Walker(self.random.below(self.loops)), int(stride)),
             _ => binary(Mul, lane(), int(stride)),
@@ -160,6 +164,11 @@ impl Generator {
             2 => Some(int(REGION as i32)),
             _ => None,
         };
+        if limit.is_some() && pattern == Pattern::Scattered && self.random.below(6) == 0 {
+            // Offsets that wrap round, so that lanes far apart are in bounds.
+            let stride = self.random.pick(&[1 << 26, 1 << 29, i32::MIN, -4]);
+            offset = binary(Add, offset, binary(Mul, self.random.pick(&[&column, &row]).clone(), int(stride)));
+        }
         if limit.is_some() {
             offset = binary(Add, offset, int(self.random.pick(&[0, 0, 0, -40, -300, 3600, i32::MAX - 300])));
         }
