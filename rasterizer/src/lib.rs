@@ -7,9 +7,11 @@
 mod draw;
 mod geometry;
 mod kernels;
+mod memo;
 mod pass;
 mod pipeline;
 mod pool;
+mod prefetch;
 mod render;
 mod samples;
 mod state;

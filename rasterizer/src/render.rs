@@ -1,29 +1,31 @@
 //! One pass: geometry and tiles in turn, a segment of bounded size at a time.
 
-use std::hash::Hash;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use rustc_hash::FxHashMap;
 use softlane_ir::Function;
 use softlane_jit::{Jit, Kernel};
 use softlane_shader::Bindings;
-use softlane_texel::Format;
+use softlane_texel::{Format, encode_clear};
 
 use crate::geometry::{Chunk, GeometryWorker, Jobs};
 use crate::kernels::{self, CoverageState};
+use crate::memo::Memo;
 use crate::pool::{Pool, lock};
-use crate::tile::{Grid, Segment, Target, TileWorker};
+use crate::tile::{Grid, Segment, TILE_PIXELS, Target, TileWorker};
 use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages};
 
-/// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles it touches.
+/// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles it touches, so
+/// large targets get a word for each pixel, up to four times this.
 const SEGMENT_BYTES: usize = 16 << 20;
 
 /// Compiles pipelines and renders passes, on the current thread pool. Many threads may use it at once.
 pub struct Rasterizer {
     jit: Arc<Jit>,
-    coverage_kernels: SharedKernels<CoverageState>,
-    resolve_kernels: SharedKernels<(Format, u32)>,
+    /// Kernels that depend on a little fixed-function state and on no shader.
+    coverage_kernels: Memo<CoverageState, Arc<Kernel>>,
+    resolve_kernels: Memo<(Format, u32), Arc<Kernel>>,
+    clear_texels: Memo<(Format, [u32; 4]), [u8; 16]>,
     geometry_workers: Pool<GeometryWorker>,
     tile_workers: Pool<TileWorker>,
     chunks: Pool<Chunk>,
@@ -33,8 +35,9 @@ impl Rasterizer {
     pub fn new(jit: Arc<Jit>) -> Self {
         Self {
             jit,
-            coverage_kernels: SharedKernels(Mutex::default()),
-            resolve_kernels: SharedKernels(Mutex::default()),
+            coverage_kernels: Memo::default(),
+            resolve_kernels: Memo::default(),
+            clear_texels: Memo::default(),
             geometry_workers: Pool::default(),
             tile_workers: Pool::default(),
             chunks: Pool::default(),
@@ -53,8 +56,12 @@ impl Rasterizer {
         stages: &Stages,
         bindings: &dyn Bindings,
     ) -> Result<Pipeline, Error> {
-        let coverage = |state| self.coverage_kernels.get(&self.jit, state, kernels::coverage);
+        let coverage = |state| self.coverage_kernels.get(state, || self.share(kernels::coverage(state)));
         Pipeline::compile(&self.jit.for_owner(name), state, stages, bindings, coverage)
+    }
+
+    fn share(&self, function: Function) -> Result<Arc<Kernel>, Error> {
+        Ok(Arc::new(self.jit.compile(function)?))
     }
 
     /// Renders one subpass, or stops early once `cancel` is not zero.
@@ -63,9 +70,11 @@ impl Rasterizer {
     /// The surfaces, the vertex buffers and whatever the pipelines' `Bindings` find from each root must be valid, and
     /// nothing else may use the surfaces' render area meanwhile. Each pipeline must have the pass's sample count.
     pub unsafe fn render(&self, pass: &Pass, draws: &[Draw], cancel: &AtomicU32) -> Result<(), Error> {
+        let samples = pass.samples;
         let resolver =
-            |format| self.resolve_kernels.get(&self.jit, (format, pass.samples), |(f, n)| kernels::resolve(f, n));
-        let targets = Target::all(pass, draws, resolver)?;
+            |format| self.resolve_kernels.get((format, samples), || self.share(kernels::resolve(format, samples)));
+        let clear_texel = |format, value| self.clear_texels.get((format, value), || Ok(encode_clear(format, value)));
+        let targets = Target::all(pass, draws, clear_texel, resolver)?;
         let grid = Grid::new(pass.area, pass.layers);
         let mut jobs = Jobs::new(draws, grid.len(), cancel);
         let mut is_begun = vec![false; grid.len()];
@@ -74,14 +83,10 @@ impl Rasterizer {
             let chunks = self.jit.time("geometry", || unsafe { self.run_geometry(&mut jobs, pass, draws, grid) });
             let segment = Segment::new(pass, draws, &targets, grid, &chunks, jobs.is_empty());
             let tiles = segment.tiles(&mut is_begun);
-            let next = AtomicUsize::new(0);
-            let render_tiles = |worker: &mut TileWorker| {
-                while let Some(tile) = tiles.get(next.fetch_add(1, Ordering::Relaxed)) {
-                    // SAFETY: the caller vouches for the pass and the draws, and each tile comes up once.
-                    unsafe { worker.render(&segment, tile) };
-                }
-            };
-            self.jit.time("tiles", || self.tile_workers.share(tiles.len(), render_tiles));
+
+            // SAFETY: the caller vouches for the pass and the draws, and each tile comes up once.
+            let render_tile = |worker: &mut TileWorker, tile: &_| unsafe { worker.render(&segment, tile) };
+            self.jit.time("tiles", || self.tile_workers.for_each(&tiles, render_tile));
             self.chunks.give(chunks);
             if jobs.is_empty() {
                 return Ok(());
@@ -91,11 +96,12 @@ impl Rasterizer {
 
     /// Runs jobs until a segment is full, and gives their results in order.
     unsafe fn run_geometry(&self, jobs: &mut Jobs, pass: &Pass, draws: &[Draw], grid: Grid) -> Vec<Chunk> {
+        let limit = SEGMENT_BYTES.max((grid.len() * TILE_PIXELS * 4).min(4 * SEGMENT_BYTES));
         let threads = if jobs.is_small() { 1 } else { usize::MAX };
         let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
         self.geometry_workers.share(threads, |worker| {
             let mut pieces = Vec::new();
-            while bytes.load(Ordering::Relaxed) < SEGMENT_BYTES {
+            while bytes.load(Ordering::Relaxed) < limit {
                 let Some(number) = lock(&jobs).next(&mut pieces) else { break };
                 let mut chunk = self.chunks.take();
                 // SAFETY: as for `render`.
@@ -111,18 +117,5 @@ impl Rasterizer {
         let mut chunks = std::mem::take(&mut *lock(&chunks));
         chunks.sort_unstable_by_key(|(number, _)| *number);
         chunks.into_iter().map(|(_, chunk)| chunk).collect()
-    }
-}
-
-/// Kernels that depend on a little fixed-function state and on no shader.
-struct SharedKernels<K>(Mutex<FxHashMap<K, Arc<Kernel>>>);
-
-impl<K: Copy + Eq + Hash> SharedKernels<K> {
-    fn get(&self, jit: &Jit, key: K, build: impl FnOnce(K) -> Function) -> Result<Arc<Kernel>, Error> {
-        if let Some(kernel) = lock(&self.0).get(&key) {
-            return Ok(kernel.clone());
-        }
-        let kernel = Arc::new(jit.compile(build(key))?);
-        Ok(lock(&self.0).entry(key).or_insert(kernel).clone())
     }
 }

@@ -8,6 +8,7 @@ use super::bins::{Binner, Route};
 use super::clip::clip;
 use super::triangle::{Corner, Source, Triangle, area};
 use crate::kernels::{Outside, Position, Projection};
+use crate::prefetch::prefetch;
 use crate::samples::{self, SUBPIXEL_BITS};
 use crate::{CullMode, Draw, FrontFace, MAX_DISTANCES, Pass, PolygonMode, Rect, Statistic};
 
@@ -195,6 +196,7 @@ impl<'a> Setup<'a> {
     #[inline(always)]
     pub(super) fn push(&mut self, triangle: Triangle, bounds: Rect) {
         self.binner.add(size_of_val(&self.chunk.triangles[..]) as u32, triangle.corners, bounds);
+        prefetch(self.chunk.triangles.as_ptr_range().end.wrapping_add(8), size_of::<Triangle>());
         self.chunk.triangles.push(triangle);
     }
 }

@@ -1,11 +1,15 @@
 //! A tile's planes, and the copies between them and linear surfaces.
 
 use super::layout::{BLOCK_PIXELS, BLOCK_SIZE, PLANE_BYTES, Planes, TILE_PIXELS, TILE_SIZE};
+use crate::prefetch::prefetch;
 use crate::{Rect, Surface};
 
 const ROW: usize = TILE_SIZE as usize;
 /// The words of a row of blocks.
 const BAND: usize = ROW * BLOCK_SIZE as usize;
+
+/// The rows of a tile are too short for the hardware's prefetcher.
+const ROWS_AHEAD: i32 = 4;
 
 #[derive(Default)]
 pub struct TileMemory {
@@ -169,7 +173,13 @@ unsafe fn rows<'a>(surface: &Surface, sample: usize, area: Rect) -> impl Iterato
     let texel = u64::from(surface.format.bytes());
     let first = surface.address + sample as u64 * surface.sample_pitch + area.min[0] as u64 * texel;
     let (pitch, len) = (surface.row_pitch, (area.max[0] - area.min[0]) as usize * texel as usize);
-    // SAFETY: the caller's promise.
-    (area.min[1]..area.max[1])
-        .map(move |y| unsafe { std::slice::from_raw_parts_mut((first + y as u64 * pitch) as _, len) })
+    let row = move |y: i32| (first + y as u64 * pitch) as *mut u8;
+    (area.min[1]..area.max[1].min(area.min[1] + ROWS_AHEAD)).for_each(|y| prefetch(row(y), len));
+    (area.min[1]..area.max[1]).map(move |y| {
+        if y + ROWS_AHEAD < area.max[1] {
+            prefetch(row(y + ROWS_AHEAD), len);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(row(y), len) }
+    })
 }

@@ -43,10 +43,13 @@ impl Packer {
 /// Ends the batch at `start` early if it has a sample twice, and gives the new number of quads.
 #[inline(always)]
 fn separate(quads: &mut [Quad], start: usize, count: usize, batch: usize) -> usize {
+    let is_one_triangle = quads[start].triangle == quads[count.min(start + batch) - 1].triangle;
+    if is_one_triangle { count } else { separate_triangles(quads, start, count, batch) }
+}
+
+#[inline(never)]
+fn separate_triangles(quads: &mut [Quad], start: usize, count: usize, batch: usize) -> usize {
     let open = &quads[start..count.min(start + batch)];
-    if open[0].triangle == open[open.len() - 1].triangle {
-        return count;
-    }
     let overlaps = |a: &Quad, b: &Quad| (a.offset == b.offset) & (a.mask & b.mask != 0);
     let repeats = |&later: &usize| open[..later].iter().fold(false, |any, quad| any | overlaps(quad, &open[later]));
     let Some(clash) = (1..open.len()).find(repeats) else { return count };

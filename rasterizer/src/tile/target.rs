@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use softlane_jit::{Kernel, Scratch};
-use softlane_texel::{Format, encode_clear};
+use softlane_texel::Format;
 
 use super::layout::{Attachments, Planes};
 use super::memory::{TileMemory, fill_surface};
@@ -37,6 +37,7 @@ impl Target {
     pub fn all(
         pass: &Pass,
         draws: &[Draw],
+        clear_texel: impl Fn(Format, [u32; 4]) -> Result<[u8; 16], Error>,
         resolver: impl Fn(Format) -> Result<Arc<Kernel>, Error>,
     ) -> Result<Vec<Self>, Error> {
         let (touched, written) = draws.iter().fold((Attachments::NONE, Attachments::NONE), |all, draw| {
@@ -44,13 +45,13 @@ impl Target {
         });
         let target = |(id, attachment): (Attachments, Attachment)| {
             let format = attachment.surface.format;
-            let words = |value| bytemuck::cast::<_, [u32; 4]>(encode_clear(format, value))[..format.words()].into();
+            let words = |texel| bytemuck::cast::<_, [u32; 4]>(texel)[..format.words()].into();
             let is_averaged = Attachments::COLORS.contains(id) && !format.is_integer() && pass.samples > 1;
             Ok(Self {
                 id,
                 attachment,
                 samples: pass.samples,
-                clear: attachment.clear.map(words),
+                clear: attachment.clear.map(|value| clear_texel(format, value)).transpose()?.map(words),
                 is_touched: touched.contains(id),
                 is_written: written.contains(id),
                 resolver: attachment.resolve.filter(|_| is_averaged).map(|_| resolver(format)).transpose()?,

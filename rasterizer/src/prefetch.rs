@@ -1,0 +1,16 @@
+//! Asks for memory ahead of its use. Stores that miss the cache otherwise wait for their lines one by one.
+
+const LINE: usize = 64;
+
+/// Only a hint, so the bytes need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(start: *const T, bytes: usize) {
+    for offset in (0..bytes).step_by(LINE) {
+        let _line = start.cast::<i8>().wrapping_add(offset);
+        // SAFETY: a prefetch never faults.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line)
+        };
+    }
+}
