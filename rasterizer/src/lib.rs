@@ -8,6 +8,7 @@ mod draw;
 mod geometry;
 mod kernels;
 mod memo;
+pub mod parallel;
 mod pass;
 mod pipeline;
 mod pool;

@@ -1,5 +1,6 @@
 //! One pass: geometry and tiles in turn, a segment of bounded size at a time.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -13,7 +14,7 @@ use crate::kernels::{self, CoverageState};
 use crate::memo::Memo;
 use crate::pool::{Pool, lock};
 use crate::tile::{Grid, Segment, TILE_PIXELS, Target, TileWorker};
-use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages};
+use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages, parallel};
 
 /// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles it touches, so
 /// large targets get a word for each pixel, up to four times this.
@@ -84,9 +85,13 @@ impl Rasterizer {
             let segment = Segment::new(pass, draws, &targets, grid, &chunks, jobs.is_empty());
             let tiles = segment.tiles(&mut is_begun);
 
-            // SAFETY: the caller vouches for the pass and the draws, and each tile comes up once.
-            let render_tile = |worker: &mut TileWorker, tile: &_| unsafe { worker.render(&segment, tile) };
-            self.jit.time("tiles", || self.tile_workers.for_each(&tiles, render_tile));
+            let render_tiles = |numbers: &mut dyn Iterator<Item = Range<u64>>| {
+                self.tile_workers.borrow(|worker| {
+                    // SAFETY: the caller vouches for the pass and the draws, and each tile comes up once.
+                    numbers.flatten().for_each(|number| unsafe { worker.render(&segment, &tiles[number as usize]) });
+                });
+            };
+            self.jit.time("tiles", || parallel::divide(tiles.len() as u64, 1..=1, render_tiles));
             self.chunks.give(chunks);
             if jobs.is_empty() {
                 return Ok(());
@@ -99,7 +104,7 @@ impl Rasterizer {
         let limit = SEGMENT_BYTES.max((grid.len() * TILE_PIXELS * 4).min(4 * SEGMENT_BYTES));
         let threads = if jobs.is_small() { 1 } else { usize::MAX };
         let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
-        self.geometry_workers.share(threads, |worker| {
+        let run_jobs = |worker: &mut GeometryWorker| {
             let mut pieces = Vec::new();
             while bytes.load(Ordering::Relaxed) < limit {
                 let Some(number) = lock(&jobs).next(&mut pieces) else { break };
@@ -113,7 +118,8 @@ impl Rasterizer {
                     lock(&chunks).push((number, chunk));
                 }
             }
-        });
+        };
+        parallel::on_threads(threads, || self.geometry_workers.borrow(run_jobs));
         let mut chunks = std::mem::take(&mut *lock(&chunks));
         chunks.sort_unstable_by_key(|(number, _)| *number);
         chunks.into_iter().map(|(_, chunk)| chunk).collect()

@@ -1,30 +1,14 @@
-//! A parallel loop for work of unknown cost.
+//! Spreads a command's work over the threads.
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 
 use softlane_jit::Scratch;
+use softlane_rasterizer::parallel::divide;
 
-/// Covers `0..count` with calls of `work`, on at most one thread for each `grain`. Ranges start at multiples of the
-/// grain, and shrink as the work runs out, so that there are few of them and yet the threads end together.
+/// Covers `0..count` with calls of `work`, on at most one thread for each `grain`. Ranges start at its multiples.
 pub(super) fn for_each_range(count: u64, grain: u64, work: impl Fn(Range<u64>) + Sync) {
-    let threads = count.div_ceil(grain).min(rayon::current_num_threads() as u64);
-    if threads <= 1 {
-        return work(0..count);
-    }
-    let next = AtomicU64::new(0);
-    let end = |start: u64| count.min(start + ((count - start) / (4 * threads)).max(1).next_multiple_of(grain));
-    let take_turns = || {
-        while let Ok(start) = next.fetch_update(Relaxed, Relaxed, |start| (start < count).then(|| end(start))) {
-            work(start..end(start));
-        }
-    };
-    rayon::in_place_scope(|scope| {
-        (1..threads).for_each(|_| scope.spawn(|_| take_turns()));
-        take_turns();
-    });
+    divide(count, grain..=u64::MAX, |ranges| ranges.for_each(&work));
 }
 
 pub(super) fn with_scratch(work: impl FnOnce(&mut Scratch)) {
