@@ -171,7 +171,7 @@ fn hyperbolic_functions() {
 #[test]
 fn inverse_square_roots() {
     for range in [[1.0, 4.0], [f32::MIN_POSITIVE, f32::MAX]] {
-        check(math::inverse_sqrt, |x| x.powf(-0.5), range, ulps(1.1));
+        check(math::inverse_sqrt, |x| x.powf(-0.5), range, ulps(1.5));
     }
     let powers_of_four: Vec<_> = (-63..64).map(|n| (4f64.powi(n) as f32, 2f32.powi(-n))).collect();
     check_exact(math::inverse_sqrt, &powers_of_four);

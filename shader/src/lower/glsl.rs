@@ -178,7 +178,7 @@ impl Lowerer<'_> {
                     .collect())
             }
             Glsl::Normalize => {
-                let scale = math::inverse_sqrt_unguarded(b, dot(b, &x, &x));
+                let scale = math::inverse_sqrt(b, dot(b, &x, &x));
                 zip([&x], |[x]| b.mul(x, scale))
             }
             Glsl::FaceForward => {

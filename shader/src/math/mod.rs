@@ -6,7 +6,7 @@
 mod exponential;
 mod hyperbolic;
 mod parts;
-mod root;
+
 mod trigonometric;
 
 use softlane_ir::{Builder, Type, Value};
@@ -14,11 +14,16 @@ use softlane_ir::{Builder, Type, Value};
 pub use exponential::{exp, exp2, log, log2, pow};
 pub use hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};
 pub use parts::{frexp, ldexp};
-pub use root::{inverse_sqrt, inverse_sqrt_unguarded};
+
 pub use trigonometric::{acos, asin, atan, atan2, cos, sin, tan};
 
 /// Adding this to a small float rounds it to a whole number, which is then the low bits of the sum.
 const ROUNDER: f32 = (3 << 22) as f32;
+
+/// Of `F32` or `F64`. Two instructions on the divider beat the fifteen of Newton's method on the busy units.
+pub fn inverse_sqrt(b: &Builder, x: Value) -> Value {
+    b.div(1.0, b.sqrt(x))
+}
 
 fn bits(b: &Builder, x: Value) -> Value {
     b.bitcast(x, Type::I32)
