@@ -1,4 +1,4 @@
-//! Asks for memory ahead of its use. Stores that miss the cache otherwise wait for their lines one by one.
+//! Asks for memory ahead of writing it. Stores that miss the cache otherwise wait for their lines one by one.
 
 const LINE: usize = 64;
 
@@ -7,10 +7,10 @@ const LINE: usize = 64;
 pub fn prefetch<T>(start: *const T, bytes: usize) {
     for offset in (0..bytes).step_by(LINE) {
         let _line = start.cast::<i8>().wrapping_add(offset);
-        // SAFETY: a prefetch never faults.
+        // SAFETY: a prefetch never faults, and a CPU that lacks this one ignores it.
         #[cfg(target_arch = "x86_64")]
         unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_line)
+            std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, readonly, preserves_flags))
         };
     }
 }

@@ -7,6 +7,7 @@ use super::assembly::{Assembly, strip_triangle};
 use super::setup::{Setup, Vertices};
 use crate::kernels::{Position, STARTS_STRIP, VertexJob};
 use crate::pipeline::{Geometry, Tessellation};
+use crate::prefetch::prefetch;
 use crate::stock::{MAX_LANES, Stock};
 use crate::tessellator::{Mesh, tessellate};
 use crate::{Draw, Statistic};
@@ -123,6 +124,7 @@ impl Stages<'_> {
         self.memory.positions.clear();
         let positions = self.memory.positions.append(count, 1);
         let records = varyings.append(count, self.draw.pipeline.varyings.words());
+prefetch(records as *const u32, size_of_val(&varyings[first_word..]));
         // SAFETY: see `Stages`.
         unsafe { self.call(kernel, VertexJob { positions, records, ..job }) };
         first_word
