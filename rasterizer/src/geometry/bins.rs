@@ -117,7 +117,7 @@ impl Binner {
         }
         entries.append(self.unsorted.len(), 1);
         let entries = &mut entries[..];
-prefetch(entries.as_ptr(), size_of_val(entries));
+        prefetch(entries.as_ptr(), size_of_val(entries));
         for (tile, run) in runs() {
             let next = &mut self.counts[tile as usize];
             entries[*next as usize..].iter_mut().zip(run).for_each(|(place, (_, entry))| *place = *entry);

@@ -124,7 +124,7 @@ impl Stages<'_> {
         self.memory.positions.clear();
         let positions = self.memory.positions.append(count, 1);
         let records = varyings.append(count, self.draw.pipeline.varyings.words());
-prefetch(records as *const u32, size_of_val(&varyings[first_word..]));
+        prefetch(records as *const u32, size_of_val(&varyings[first_word..]));
         // SAFETY: see `Stages`.
         unsafe { self.call(kernel, VertexJob { positions, records, ..job }) };
         first_word

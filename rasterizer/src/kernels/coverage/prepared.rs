@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use softlane_ir::{Address, Builder, Type, Value};
+use softlane_ir::{Address, Binary, Builder, Type, Value};
 
 use super::CoverageJob;
 use crate::geometry::{Entry, Triangle};
@@ -37,6 +37,10 @@ pub enum Field {
     Reach {
         edge: usize,
     },
+    /// And for its outermost one.
+    Core {
+        edge: usize,
+    },
     Constant {
         edge: usize,
         sample: u32,
@@ -54,7 +58,8 @@ impl Field {
             Self::FromCorner { axis } => 5 + axis,
             Self::Slope { edge, axis } => 7 + 2 * edge + axis,
             Self::Reach { edge } => 13 + edge,
-            Self::Constant { edge, sample } => 16 + 3 * sample as usize + edge,
+            Self::Core { edge } => 16 + edge,
+            Self::Constant { edge, sample } => 19 + 3 * sample as usize + edge,
         }
     }
 }
@@ -87,15 +92,16 @@ impl Prepared {
             let (from, to) = (corners[edge], corners[(edge + 1) % 3]);
             let slope = [b.sub(from[1], to[1]), b.sub(to[0], from[0])];
             let to_origin = [0, 1].map(|axis| b.sub(b.shl(origin[axis], SUBPIXEL_BITS), from[axis]));
-            let mut largest = b.value(i32::MIN);
-            for sample in 0..samples {
-                let location = samples::location(b, samples, b.value(sample));
-                let constant = constant(b, slope, to_origin, location);
+            let constants = Vec::from_iter((0..samples).map(|sample| {
+                let constant = constant(b, slope, to_origin, samples::location(b, samples, b.value(sample)));
                 set(Field::Constant { edge, sample }, constant);
-                largest = if sample == 0 { constant } else { b.max(largest, constant) };
+                constant
+            }));
+            for (field, extreme) in [(Field::Reach { edge }, Binary::Max), (Field::Core { edge }, Binary::Min)] {
+                let within_block = b.add(b.binary(extreme, slope[0], 0), b.binary(extreme, slope[1], 0));
+                let in_pixel = constants[1..].iter().fold(constants[0], |so_far, &it| b.binary(extreme, so_far, it));
+                set(field, b.add(in_pixel, b.sub(b.mul(within_block, BLOCK_SIZE), within_block)));
             }
-            let within_block = b.mul(b.add(b.max(slope[0], 0), b.max(slope[1], 0)), BLOCK_SIZE - 1);
-            set(Field::Reach { edge }, b.add(largest, within_block));
             for axis in 0..2 {
                 set(Field::Slope { edge, axis }, slope[axis]);
                 if edge == 0 {
