@@ -43,7 +43,8 @@ pub enum Op {
     Load(Access),
     /// `[base, offset, guard, values..]`. Where lanes overlap, the highest wins.
     Store(Access),
-    /// `[base, offset, guard, value, expected]`, giving the old value. Sequentially consistent.
+    /// `[base, offset, guard, value, expected]`, giving the old value. Sequentially consistent, but an
+    /// [`AtomicOp::Apply`] that changes nothing may be a plain load.
     Atomic(AtomicOp, Access),
 }
 
@@ -175,7 +176,7 @@ pub enum Conversion {
     FloatToHalf,
 }
 
-/// After lowering only `Add`, `Exchange` and `CompareExchange` remain.
+/// After lowering, `Apply` remains only for `And`, `Or` and `Xor`, and only if nothing reads its result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
     Add,

@@ -2,7 +2,9 @@
 
 use cranelift_entity::EntitySet;
 
-use crate::{AtomicOp, Definition, Function, InstData, Jump, Label, Op, Pattern, Region, Statement, Type, Value};
+use crate::{
+    AtomicOp, Binary, Definition, Function, InstData, Jump, Label, Op, Pattern, Region, Statement, Type, Value,
+};
 
 /// Gives the first rule that a lowered function breaks.
 pub fn verify(function: &Function) -> Result<(), String> {
@@ -78,7 +80,10 @@ impl Verifier<'_> {
     fn inst(&self, inst: &InstData) -> Result<(), String> {
         let (function, op, args) = (self.function, inst.op, &inst.args);
         match op {
-            Op::Active | Op::Batch | Op::Barrier | Op::Atomic(AtomicOp::Apply(_), _) => Err(format!("{op:?} remains")),
+            Op::Active | Op::Batch | Op::Barrier => Err(format!("{op:?} remains")),
+            Op::Atomic(AtomicOp::Apply(op), _) if !matches!(op, Binary::And | Binary::Or | Binary::Xor) => {
+                Err(format!("an atomic {op:?} remains"))
+            }
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 let is_vector = access.pattern != Pattern::Uniform;
                 self.operand(args[0], Some(Type::I64), false)?;

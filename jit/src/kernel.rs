@@ -84,7 +84,7 @@ struct CacheLine([u8; 64]);
 impl Scratch {
     #[inline]
     fn reserve(&mut self, bytes: usize) -> *mut u8 {
-        // The spare line keeps the 16 bytes at any base readable.
+        // The spare line keeps the 16 bytes at any base readable, and takes the stores of idle lanes.
         let lines = bytes.div_ceil(size_of::<CacheLine>()) + 1;
         if self.lines.len() < lines {
             self.lines.resize(lines, CacheLine([0; 64]));

@@ -27,17 +27,19 @@ fn atomics_of_several_threads_add_up() {
         let b = Builder::new("count", 16);
         b.for_range(0, 500, 1, |_| {
             b.atomic(AtomicOp::Add, Address::new(b.param(0)), b.value(1));
+            b.atomic(AtomicOp::Add, Address::new(b.param(0)).plus(8), b.lane());
+            b.atomic(AtomicOp::Apply(Binary::Xor), Address::new(b.param(0)).plus(12), b.shl(b.lane(), b.lane()));
             b.atomic(AtomicOp::Apply(Binary::Sub), Address::new(b.param(0)).plus(4), b.lane());
         });
         let (kernel, mut counters) = (jit.compile(b.finish()).unwrap(), [0i32; 4]);
         let params = [counters.as_mut_ptr() as u64, 0, 0, 0];
         std::thread::scope(|scope| {
             for _ in 0..4 {
-                // SAFETY: the function touches the first two counters, atomically.
+                // SAFETY: the function touches the counters, atomically.
                 scope.spawn(|| unsafe { kernel.call(params, &mut Scratch::default()) });
             }
         });
-        assert_eq!(counters, [4 * 500 * 16, -4 * 500 * 120, 0, 0], "{}", jit.backend());
+        assert_eq!(counters, [4 * 500 * 16, -4 * 500 * 120, 4 * 500 * 120, 0], "{}", jit.backend());
     }
 }
 

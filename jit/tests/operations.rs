@@ -189,6 +189,29 @@ fn both_halves_of_a_word() {
 }
 
 #[test]
+fn words_trade_halves() {
+    let traded = |b: &Builder, x, y| b.and(b.xor(x, y), 0xffff_0000u32);
+    check_across(I32, |b, x, y| b.xor(x, traded(b, x, y)), |x, y, lane| x[lane] & 0xffff | y[lane] & 0xffff_0000);
+    check_across(I32, |b, x, y| b.xor(y, traded(b, x, y)), |x, y, lane| y[lane] & 0xffff | x[lane] & 0xffff_0000);
+}
+
+#[test]
+fn offsets_that_are_loaded_for_each_quad() {
+    let compute = |b: &Builder, _, _| {
+        let (start, quads) = (Address::field(b.param(0), 0), b.shl(b.and(b.lane(), !3), 3));
+        let words = b.load_words(F32, 3, Address::field(b.param(1), 0).offset(quads).quad_uniform());
+        b.load(I32, start.offset(b.bitcast(words[2], I32)).quad_contiguous())
+    };
+    let (data, offsets): (Vec<u64>, Vec<u64>) = (0..64).map(|at| (at * 0x2_0000_0002 + (1 << 32), at % 7 * 8)).unzip();
+    for jit in common::jits() {
+        let columns = [data.clone(), offsets.clone()];
+        let actual = run(&jit, 64, Shape::Varying, &[I32, I32], &columns, |b, x| compute(b, x[0], x[1]));
+        let expected = (0..64).map(|lane| offsets[lane / 4 * 4 + 1] / 4 + lane as u64 % 4);
+        assert_eq!(actual, expected.collect::<Vec<_>>(), "{}", jit.backend());
+    }
+}
+
+#[test]
 fn division_by_constants() {
     for (jit, ty) in common::jits().iter().flat_map(|jit| [(jit, I32), (jit, F32), (jit, F64)]) {
         let (dividends, largest_power) = (cases(&[ty]), if ty == F64 { 0x7fe << 52 } else { 0x7f00_0000 });

@@ -3,6 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::rebuild::Rebuild;
+use super::scalar::{Scalar, associative};
 use super::shape::{Shape, Shapes};
 use crate::{Access, AtomicOp, Binary, Builder, InstData, MemoryFlags, Op, Pattern, Type, UNBOUNDED, Value};
 
@@ -11,6 +12,8 @@ use crate::{Access, AtomicOp, Binary, Builder, InstData, MemoryFlags, Op, Patter
 pub struct Lanes {
     pub mask: Value,
     pub may_be_empty: bool,
+    /// Whether they read its result.
+    pub is_read: bool,
 }
 
 /// Emits the lowered form of a load, a store or an atomic, and gives its results.
@@ -30,7 +33,7 @@ pub fn lower(copy: &Rebuild, shapes: &Shapes, inst: &InstData, access: Access, l
         let is_scalar = matches!(access.pattern, Pattern::Uniform | Pattern::Table(_)) && !is_varying(2);
         if is_scalar && b.as_constant(in_bounds).is_none() { limit } else { in_bounds }
     };
-    let scalar = Scalar { b, base, access: Access { pattern: Pattern::Uniform, ..access } };
+    let scalar = Scalar { b, base, access: Access { pattern: Pattern::Uniform, ..access }, is_read: lanes.is_read };
     match inst.op {
         Op::Load(_) if is_uniform => {
             let is_safe = is_bounded || access.flags.intersects(MemoryFlags::INVARIANT | MemoryFlags::ALL_LANES_VALID);
@@ -56,6 +59,14 @@ pub fn lower(copy: &Rebuild, shapes: &Shapes, inst: &InstData, access: Access, l
         }
         Op::Atomic(AtomicOp::Add, _) if is_uniform && !is_varying(3) && access.ty == Type::I32 && b.lanes() <= 32 => {
             smallvec![scalar.count_lanes(offset, values[0], b.narrow(b.ballot(mask())))]
+        }
+        Op::Atomic(op, _)
+            if is_uniform
+                && access.ty == Type::I32
+                && !access.flags.contains(MemoryFlags::EXCLUSIVE)
+                && let Some(op) = associative(op) =>
+        {
+            smallvec![scalar.combine_lanes(op, [offset, values[0]], mask())]
         }
         Op::Atomic(op, _) => smallvec![scalar.each_lane(op, [offset, values[0], values[1]], b.ballot(mask()))],
         op => unreachable!("{op:?} does not touch memory"),
@@ -110,86 +121,5 @@ fn one_lane(copy: &Rebuild, value: Value, lane: usize, depth: u32) -> Value {
             b.binary(op, one_lane(copy, x, lane, depth - 1), one_lane(copy, y, lane, depth - 1))
         }
         _ => b.extract(copy.value(value), lane as u32),
-    }
-}
-
-/// Accesses of one lane.
-struct Scalar<'a> {
-    b: &'a Builder,
-    base: Value,
-    access: Access,
-}
-
-impl Scalar<'_> {
-    fn load(&self, offset: Value, mask: Value) -> SmallVec<[Value; 4]> {
-        self.b.inst(Op::Load(self.access), &[self.base, offset, mask], self.access.ty, self.access.count.into())
-    }
-
-    fn store(&self, offset: Value, values: &[Value]) {
-        let args = [&[self.base, offset, self.b.value(true)], values].concat();
-        self.b.inst(Op::Store(self.access), &args, self.access.ty, 0);
-    }
-
-    fn atomic(&self, op: AtomicOp, [offset, value, expected]: [Value; 3]) -> Value {
-        let (b, always) = (self.b, self.b.value(true));
-        let locked = |op, value, expected| {
-            b.op(Op::Atomic(op, self.access), &[self.base, offset, always, value, expected], self.access.ty)
-        };
-        let updated = |old| match op {
-            AtomicOp::Add => b.add(old, value),
-            AtomicOp::Exchange => value,
-            AtomicOp::CompareExchange => b.select(b.eq(old, expected), value, old),
-            AtomicOp::Apply(op) => b.binary(op, old, value),
-        };
-        if self.access.flags.contains(MemoryFlags::EXCLUSIVE) {
-            let old = self.load(offset, always)[0];
-            self.store(offset, &[updated(old)]);
-            return old;
-        }
-        if !matches!(op, AtomicOp::Apply(_)) {
-            return locked(op, value, expected);
-        }
-        let guess = b.var(self.load(offset, always)[0]);
-        b.repeat(|done| {
-            let old = b.get(guess);
-            b.set(guess, locked(AtomicOp::CompareExchange, updated(old), old));
-            b.jump_if(b.eq(b.get(guess), old), done);
-        });
-        b.get(guess)
-    }
-
-    /// Applies an atomic for each set bit of `lanes`, lowest first.
-    fn each_lane(&self, op: AtomicOp, operands: [Value; 3], lanes: Value) -> Value {
-        let b = self.b;
-        let (result, remaining) = (b.var(b.zero(self.access.ty)), b.var(lanes));
-        let apply = |lane: Value| {
-            let old = self.atomic(op, operands.map(|operand| b.extract(operand, lane)));
-            b.set(result, b.select(b.eq(b.lane(), lane), old, b.get(result)));
-        };
-        // Without a lock an atomic is so cheap that a loop would be most of its cost.
-        if let Some(lanes) = b.as_constant(lanes).filter(|_| self.access.flags.contains(MemoryFlags::EXCLUSIVE)) {
-            (0..b.lanes()).filter(|lane| lanes >> lane & 1 != 0).for_each(|lane| apply(b.value(lane)));
-            return b.get(result);
-        }
-        b.if_then(b.ne(lanes, 0), || {
-            b.repeat(|done| {
-                let lanes = b.get(remaining);
-                apply(b.narrow(b.trailing_zeros(lanes)));
-                b.set(remaining, b.and(lanes, b.sub(lanes, 1)));
-                b.jump_if(b.eq(b.get(remaining), 0), done);
-            });
-        });
-        b.get(result)
-    }
-
-    /// Adds the same `step` to one counter for each set bit of `lanes`, with one atomic.
-    fn count_lanes(&self, offset: Value, step: Value, lanes: Value) -> Value {
-        let b = self.b;
-        let add_all = || {
-            let total = b.mul(b.count_ones(lanes), step);
-            let earlier = b.count_ones(b.and(lanes, b.table(Type::I32, |lane| (1 << lane) - 1)));
-            [b.add(self.atomic(AtomicOp::Add, [offset, total, total]), b.mul(earlier, step))]
-        };
-        b.choose(b.ne(lanes, 0), add_all, || [b.zero(Type::I32)])[0]
     }
 }

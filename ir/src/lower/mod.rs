@@ -6,6 +6,7 @@ mod phases;
 mod predicate;
 mod prune;
 mod rebuild;
+mod scalar;
 mod shape;
 mod splat;
 mod uniformity;

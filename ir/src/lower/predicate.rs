@@ -3,7 +3,7 @@
 //! The lanes that jump to a divergent label are parked there: their arguments are blended into its parameters, and
 //! they leave the mask. Control itself goes on with the next lanes that wait, at the innermost *rejoin* point.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 
 use super::memory::{self, Lanes};
 use super::rebuild::Rebuild;
@@ -16,8 +16,9 @@ const WORTH_SKIPPING: usize = 14;
 
 pub fn run(old: &Function, divergence: &Divergence) -> Function {
     let b = Builder::like(old);
-    let mut reads_neighbours = false;
+    let (mut reads_neighbours, mut read) = (false, EntitySet::with_capacity(old.values.len()));
     walk(&old.body, &mut |statement| {
+        read.extend(old.operands(statement).iter().copied());
         reads_neighbours |=
             matches!(statement, Statement::Inst(inst) if matches!(old.insts[*inst].op, Op::QuadSwizzle(_)));
     });
@@ -26,6 +27,7 @@ pub fn run(old: &Function, divergence: &Divergence) -> Function {
         divergence,
         shapes: Shapes::new(old, divergence),
         reads_neighbours,
+        read,
         mask: b.var(true),
         may_be_empty: false,
         rejoins: Vec::new(),
@@ -41,6 +43,8 @@ struct Predicator<'a> {
     divergence: &'a Divergence,
     shapes: Shapes<'a>,
     reads_neighbours: bool,
+    /// The old values that anything reads.
+    read: EntitySet<Value>,
     mask: Var,
     may_be_empty: bool,
     rejoins: Vec<Label>,
@@ -101,7 +105,8 @@ impl Predicator<'_> {
                     .bind(inst.results(), [b.extract(self.copy.value(inst.args[0]), self.copy.value(inst.args[1]))]);
             }
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
-                let lanes = Lanes { mask: b.get(self.mask), may_be_empty: self.may_be_empty };
+                let is_read = inst.results().any(|result| self.read.contains(result));
+                let lanes = Lanes { mask: b.get(self.mask), may_be_empty: self.may_be_empty, is_read };
                 let results = memory::lower(&self.copy, &self.shapes, inst, access, lanes);
                 self.copy.bind(inst.results(), results);
             }

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData};
 use smallvec::{SmallVec, smallvec};
-use softlane_ir::{Access, AtomicOp, InstData, Pattern, Width};
+use softlane_ir::{Access, AtomicOp, Binary, InstData, Pattern, Width};
 
 use super::translate::{Parts, Translator, lanes_in_part, scalar_type, vector_type};
 
@@ -170,7 +170,13 @@ impl Translator<'_> {
             let expected = self.scalar(inst.args[4]);
             return self.b.ins().atomic_cas(flags, pointer, expected, operand);
         }
-        let op = if op == AtomicOp::Add { AtomicRmwOp::Add } else { AtomicRmwOp::Xchg };
+        let op = match op {
+            AtomicOp::Add => AtomicRmwOp::Add,
+            AtomicOp::Apply(Binary::And) => AtomicRmwOp::And,
+            AtomicOp::Apply(Binary::Or) => AtomicRmwOp::Or,
+            AtomicOp::Apply(_) => AtomicRmwOp::Xor,
+            _ => AtomicRmwOp::Xchg,
+        };
         self.b.ins().atomic_rmw(scalar_type(access.ty), flags, op, pointer, operand)
     }
 }

@@ -2,7 +2,9 @@
 
 use softlane_ir::Binary::{Add, And, Max, Or, Sub};
 use softlane_ir::Type::{Bool, I32, I64};
-use softlane_ir::{Access, Condition, Conversion, Function, MemoryFlags, Op, Pattern, Statement, Unary, Value};
+use softlane_ir::{
+    Access, Condition, Conversion, Definition, Function, MemoryFlags, Op, Pattern, Statement, Unary, Value,
+};
 
 use super::{Rewriter, Values};
 
@@ -104,6 +106,10 @@ impl Rewriter<'_> {
                 smallvec::smallvec![self.constant(access.ty, 0); transfer.results()]
             }
             Pattern::Scattered | Pattern::QuadUniform if transfer.is_load() => self.redirected_load(transfer),
+            Pattern::Scattered if let Some(waste) = self.offset_of_waste(base) => {
+                let waste = self.constant(I32, waste.wrapping_sub(access.displacement as u64));
+                self.unmasked(Transfer { offset: self.select(mask, offset, waste), ..transfer })
+            }
             _ if !transfer.is_load() && self.may_blend(access) => {
                 let old = self.unmasked(Transfer { values: &[], ..transfer });
                 let blended: Values = values.iter().zip(old).map(|(&new, old)| self.select(mask, new, old)).collect();
@@ -115,6 +121,18 @@ impl Rewriter<'_> {
 
     fn unmasked(&self, transfer: Transfer) -> Values {
         self.transfer(Transfer { mask: self.constant(Bool, 1), ..transfer })
+    }
+
+    /// If `base` is in scratch memory, the way from it to the spare bytes after that, where idle lanes may store.
+    fn offset_of_waste(&self, base: Value) -> Option<u64> {
+        let function = self.function.borrow();
+        let (start, bytes) = match function.producer(base) {
+            Some(inst) if inst.op == Op::Binary(Add) => (inst.args[0], function.constant(inst.args[1])?),
+            _ => (base, 0),
+        };
+        u64::from(function.scratch_size)
+            .checked_sub(bytes)
+            .filter(|_| function.values[start].definition == Definition::Scratch)
     }
 
     /// Whether a store may write back what idle lanes read: it is allowed to, and no lanes overlap.

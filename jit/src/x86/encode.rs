@@ -183,13 +183,18 @@ impl Writer<'_> {
         for (index, &arg) in (0..).zip(&inst.args) {
             let arg = match arg {
                 Arg::Reg(reg) => Arg::Fixed(register(reg)),
+                Arg::Word(reg, word) => {
+                    Arg::Mem(Mem::new(Base::Frame, self.allocation.slots[reg.index()] + 4 * i32::from(word)))
+                }
                 Arg::Mem(Mem { base: Base::Slot(id), .. }) => {
                     Arg::Mem(Mem::new(Base::Frame, self.allocation.slots[id as usize]))
                 }
                 _ => arg,
             };
             let kind = match arg {
-                Arg::Reg(_) | Arg::Spillable(_) | Arg::Mark(_) => unreachable!("{arg:?} has been resolved"),
+                Arg::Reg(_) | Arg::Spillable(_) | Arg::Word(..) | Arg::Mark(_) => {
+                    unreachable!("{arg:?} has been resolved")
+                }
                 Arg::Fixed(register) => {
                     out.set_op_register(index, register);
                     OpKind::Register

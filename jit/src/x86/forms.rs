@@ -98,6 +98,7 @@ forms! {
     PANDN: VEX_Vpandn_ymm_ymm_ymmm256, EVEX_Vpandnd_zmm_k1z_zmm_zmmm512b32, 4;
     POR: VEX_Vpor_ymm_ymm_ymmm256, EVEX_Vpord_zmm_k1z_zmm_zmmm512b32, 4;
     PXOR: VEX_Vpxor_ymm_ymm_ymmm256, EVEX_Vpxord_zmm_k1z_zmm_zmmm512b32, 4;
+    PTERNLOGD: INVALID, EVEX_Vpternlogd_zmm_k1z_zmm_zmmm512b32_imm8, 4;
     PCMPD: INVALID, EVEX_Vpcmpd_kr_k1_zmm_zmmm512b32_imm8, 4;
     PCMPUD: INVALID, EVEX_Vpcmpud_kr_k1_zmm_zmmm512b32_imm8, 4;
     PCMPQ: INVALID, EVEX_Vpcmpq_kr_k1_zmm_zmmm512b64_imm8, 8;
@@ -110,6 +111,7 @@ forms! {
     PCMPGTD: VEX_Vpcmpgtd_ymm_ymm_ymmm256, INVALID, 0;
     PCMPGTQ: VEX_Vpcmpgtq_ymm_ymm_ymmm256, INVALID, 0;
     BLENDVPS: VEX_Vblendvps_ymm_ymm_ymmm256_ymm, INVALID, 0;
+    PBLENDW: VEX_Vpblendw_ymm_ymm_ymmm256_imm8, INVALID, 0;
     PBLENDD: VEX_Vpblendd_ymm_ymm_ymmm256_imm8, INVALID, 0;
 
     // Conversions

@@ -10,6 +10,8 @@ pub struct Listing {
     pub steps: Vec<Step>,
     /// The steps of each block. The last stands for its exit.
     pub blocks: Vec<Range<usize>>,
+    /// Whether each virtual register is read by [`Arg::Word`].
+    pub stored: Vec<bool>,
     inputs: Vec<Reg>,
 }
 
@@ -19,12 +21,14 @@ pub struct Step {
     /// Whether it names any memory other than constants.
     pub touches_memory: bool,
     inputs: Range<usize>,
+    /// The inputs from here on are read from their slots only.
+    first_stored: usize,
 }
 
 impl Listing {
     pub fn new(machine: &Machine) -> Self {
         // Definitions come before their uses, so one backward pass finds all that is needed.
-        let mut needed = vec![false; machine.registers];
+        let (mut needed, mut stored) = (vec![false; machine.registers], vec![false; machine.registers]);
         let (mut steps, mut inputs, mut lengths) = (Vec::new(), Vec::<Reg>::new(), Vec::new());
         for block in machine.blocks.iter().rev() {
             let before = steps.len();
@@ -50,13 +54,25 @@ impl Listing {
                     (_, Exit::Jump(_, args)) if index + 1 == block.nodes.end => args.iter().copied().for_each(read),
                     _ => {}
                 }
-                steps.push(Step { node: index, touches_memory, inputs: start..inputs.len() });
+                let first_stored = inputs.len();
+                for arg in machine.insts(node).iter().flat_map(|inst| &inst.args) {
+                    if let Arg::Word(reg, _) = *arg {
+                        (needed[reg.index()], stored[reg.index()]) = (true, true);
+                        inputs.extend(inputs[start..].iter().all(|other| other.id != reg.id).then_some(reg));
+                    }
+                }
+                steps.push(Step { node: index, touches_memory, inputs: start..inputs.len(), first_stored });
             }
             lengths.push(steps.len() - before);
         }
         steps.reverse();
         let blocks = lengths.into_iter().rev().scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end));
-        Self { steps, blocks: blocks.collect(), inputs }
+        Self { steps, blocks: blocks.collect(), stored, inputs }
+    }
+
+    /// The inputs that are better in registers.
+    pub fn wanted(&self, step: &Step) -> &[Reg] {
+        &self.inputs[step.inputs.start..step.first_stored]
     }
 
     /// Each register that a step reads, once.

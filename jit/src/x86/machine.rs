@@ -121,6 +121,8 @@ pub enum Arg {
     Reg(Reg),
     /// A register that may be read from its spill slot.
     Spillable(Reg),
+    /// This word of a vector, read from its spill slot. Scalar loads are cheaper than moves out of a vector.
+    Word(Reg, u8),
     Fixed(Register),
     Mem(Mem),
     /// One element of the constants, in every lane.

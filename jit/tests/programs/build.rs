@@ -80,7 +80,10 @@ impl Writer<'_> {
             }
             Statement::Rotate(index, distance) => {
                 let slot = |id| Address::new(self.shared).offset(b.mul(id, 4)).within(b.value(4 * self.invocations));
-                b.store(slot(self.id).exclusive(), b.get(self.variables[*index]));
+                // The two stores are masked, and one of them is scattered.
+                let (value, is_odd) = (b.get(self.variables[*index]), b.ne(b.and(self.id, 1), 0));
+                let store = |id| b.store(slot(id).exclusive(), value);
+                b.if_else(is_odd, || store(b.or(self.id, 1)), || store(self.id));
                 b.barrier();
                 let other = b.add(self.id, distance % self.invocations);
                 let other = b.min_unsigned(other, b.sub(other, self.invocations));

@@ -112,7 +112,8 @@ impl Generator {
 
     fn atomic(&mut self, scope: Scope) -> Statement {
         use AtomicOp::{Add, CompareExchange, Exchange};
-        let op = self.random.pick(&[Add, Add, Exchange, CompareExchange, AtomicOp::Apply(Min), AtomicOp::Apply(Xor)]);
+        let other = AtomicOp::Apply(self.random.pick(&[Min, Max, MinUnsigned, MaxUnsigned, And, Or, Xor]));
+        let op = self.random.pick(&[Add, Add, Exchange, CompareExchange, other, other, other]);
         let (ty, of_offset) = (self.random.pick(&[I32, I32, I64]), self.random.pick(&[Scope::Batch, Scope::Lane]));
         let offset = binary(And, self.expression(I32, of_offset, 2), int(0x78));
         let (limit, private) = (self.random.pick(&[None, Some(100)]).map(int), self.random.below(2) == 0);

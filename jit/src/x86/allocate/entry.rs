@@ -68,7 +68,7 @@ impl Allocator<'_> {
         for (block, _) in
             blocks.take_while(|(block, _)| steps.contains(&(block.start as u32))).filter(|(_, it)| !it.cold)
         {
-            let inputs = self.listing.steps[block.clone()].iter().flat_map(|step| self.listing.inputs(step));
+            let inputs = self.listing.steps[block.clone()].iter().flat_map(|step| self.listing.wanted(step));
             for &reg in inputs.filter(|&&reg| self.lifetimes.of(reg).born < self.now) {
                 reads.entry(reg.id).or_insert((0, reg)).0 += 1;
             }

@@ -49,8 +49,8 @@ impl Lifetimes {
                     let around = std::iter::successors(innermost[index], |&inner| loops[inner].1);
                     let entered = around.map(|at| &loops[at].0).take_while(|steps| lifetime.born < *steps.start());
                     lifetime.dies = lifetime.dies.max(entered.last().map_or(now, |steps| *steps.end()));
-                    uses.extend((!block.cold).then_some((reg.id, now)));
                 }
+                uses.extend(listing.wanted(step).iter().filter(|_| !block.cold).map(|reg| (reg.id, now)));
             }
         }
         let mut pressure = vec![[0; Class::COUNT]; listing.steps.len()];

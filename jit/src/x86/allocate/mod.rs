@@ -126,7 +126,8 @@ struct Allocator<'a> {
 }
 
 pub fn run(machine: &mut Machine, listing: &Listing) -> Allocation {
-    let mut virtuals = vec![Virtual::default(); machine.registers];
+    let initial = |&stored: &bool| Virtual { spilled: stored, has_slot: stored, ..Virtual::default() };
+    let mut virtuals: Vec<Virtual> = listing.stored.iter().map(initial).collect();
     let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); machine.blocks.len()];
     for (index, block) in machine.blocks.iter().enumerate() {
         block.exit.targets().iter().for_each(|&label| predecessors[machine.labels[label].block].push(index));

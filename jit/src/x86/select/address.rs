@@ -1,27 +1,26 @@
 //! Where the lanes of an access point, and what is known of the distances between them.
 
 use iced_x86::Code;
-use smallvec::SmallVec;
-use softlane_ir::{Access, Binary, Definition, InstData, Pattern, Type, Value};
+use smallvec::{SmallVec, smallvec};
+use softlane_ir::{
+    Access, Binary, Conversion, Definition, Function, InstData, MemoryFlags, Op, Pattern, Type, Value, Width,
+};
 
 use super::{Selector, Shared};
-use crate::x86::forms::STORE;
 use crate::x86::machine::{Arg, Base, Index, Machine, Mem, Reg, Size, TEMP, args};
 
 pub struct Addresses {
     pub start: Mem,
     /// For each lane, what it adds to `start` at run time, and the constant that it adds.
     lanes: SmallVec<[(Variable, i32); 32]>,
-    /// The offsets that [`Variable::Stashed`] reads.
-    offsets: Option<Value>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Variable {
     None,
     Reg(Reg),
-    /// The word at this place in the frame.
-    Stashed(Mem),
+    /// This word of a vector. On most CPUs, a scalar load for each lane beats the gather instructions.
+    Word(Reg, u8),
 }
 
 impl Addresses {
@@ -35,7 +34,7 @@ impl Addresses {
 
     /// Whether the `count` lanes from each of two are known to point at the same places.
     pub fn repeats(&self, [earlier, later]: [usize; 2], count: usize) -> bool {
-        self.offsets.is_none() && self.lanes[earlier..][..count] == self.lanes[later..][..count]
+        self.lanes[earlier..][..count] == self.lanes[later..][..count]
     }
 
     /// The address of a lane, for the next instruction of the node being made.
@@ -44,12 +43,18 @@ impl Addresses {
         match variable {
             Variable::None => self.start.plus(constant),
             Variable::Reg(index) => self.start.plus(constant).indexed(Index::Reg(index)),
-            Variable::Stashed(word) => {
-                m.push(Code::Movsxd_r64_rm32, args![TEMP, word]);
+            Variable::Word(offsets, word) => {
+                m.push(Code::Movsxd_r64_rm32, args![TEMP, Arg::Word(offsets, word)]);
                 self.start.plus(constant).indexed(Index::Temp)
             }
         }
     }
+}
+
+/// Whether a load is of whole words that the driver vouches for, which are the same if they are read again.
+pub fn is_fixed(function: &Function, load: &InstData, access: Access) -> bool {
+    let is_unguarded = (function.ty(load.args[2]), function.constant(load.args[2])) == (Type::Bool, Some(1));
+    is_unguarded && access.flags.contains(MemoryFlags::INVARIANT) && access.width == Width::Full
 }
 
 impl Selector<'_> {
@@ -66,9 +71,33 @@ impl Selector<'_> {
     /// One lane of an offset, sign-extended.
     pub(super) fn index(&mut self, offset: Value, lane: usize) -> Reg {
         self.share(Shared::Index(offset, lane), |this| {
-            let word = if this.function.is_varying(offset) { this.extract(offset, lane) } else { this.scalar(offset) };
-            this.m.compute(Code::Movsxd_r64_rm32, Size::Qword, &[Arg::Spillable(word)])
+            let word = this.word(offset, lane);
+            this.m.compute(Code::Movsxd_r64_rm32, Size::Qword, &[word])
         })
+    }
+
+    /// Where one lane of 32 bits can be read most cheaply.
+    fn word(&mut self, x: Value, lane: usize) -> Arg {
+        let function = self.function;
+        match function.producer(x).map(|inst| (inst, inst.op)) {
+            Some((inst, Op::Extract)) if let Some(lane) = function.constant(inst.args[1]) => {
+                self.word(inst.args[0], lane as usize % function.lanes as usize)
+            }
+            _ if self.is_general(x) => Arg::Spillable(self.scalar(x)),
+            Some((inst, Op::Convert(Conversion::Bitcast))) => self.word(inst.args[0], lane),
+            Some((inst, Op::Load(access)))
+                if is_fixed(function, inst, access) && access.pattern != Pattern::Scattered =>
+            {
+                let skip = 4 * inst.results().take_while(|&result| result != x).count() as i32;
+                let one =
+                    Addresses { start: self.start_of(inst, access), lanes: smallvec![self.lane(inst, access, lane)] };
+                Arg::Mem(one.of(0, &mut self.m).plus(skip))
+            }
+            _ => {
+                let part = if function.is_varying(x) { lane / self.isa.lanes() } else { 0 };
+                Arg::Word(self.part(x, part), (lane % self.isa.lanes()) as u8)
+            }
+        }
     }
 
     /// The address of an access whose offset is uniform, without its table.
@@ -84,37 +113,34 @@ impl Selector<'_> {
         }
     }
 
-    /// Scattered offsets will be read from `stash`, once [`Self::stash_offsets`] has put them there.
-    pub(super) fn addresses(&mut self, inst: &InstData, access: Access, stash: Mem) -> Addresses {
-        let (function, offset, lanes) = (self.function, inst.args[1], 0..self.function.lanes as usize);
-        if let Pattern::Table(table) = access.pattern {
-            let lanes = function.tables[table].iter().map(|&entry| (Variable::None, entry as i32)).collect();
-            return Addresses { start: self.uniform_address(inst, access), lanes, offsets: None };
+    pub(super) fn addresses(&mut self, inst: &InstData, access: Access) -> Addresses {
+        let start = self.start_of(inst, access);
+        Addresses {
+            start,
+            lanes: (0..self.function.lanes as usize).map(|lane| self.lane(inst, access, lane)).collect(),
         }
-        let start = self.pointer(inst.args[0]).plus(access.displacement);
-        if access.pattern == Pattern::Scattered {
-            let word = |lane| stash.plus(4 * (lane % self.isa.lanes()) as i32);
-            let lanes = lanes.map(|lane| (Variable::Stashed(word(lane)), 0)).collect();
-            return Addresses { start, lanes, offsets: Some(offset) };
-        }
-        let lanes = lanes.map(|lane| {
-            let (row, entry) = match access.pattern {
-                Pattern::Rows(length, table) => (length.into(), function.tables[table][lane] as i32),
-                Pattern::QuadContiguous => (4, 4 * (lane as i32 % 4)),
-                _ => (4, 0),
-            };
-            (Variable::Reg(self.index(offset, lane - lane % row)), entry)
-        });
-        let lanes = lanes.collect();
-        Addresses { start, lanes, offsets: None }
     }
 
-    /// Starts a node, in which the addresses of the part that holds `lane` can be had. Scalar loads from the stash
-    /// are cheaper than moves out of a vector, and than the gather instructions on most CPUs.
-    pub(super) fn stash_offsets(&mut self, addresses: &Addresses, lane: usize) -> bool {
-        let (Some(offsets), Variable::Stashed(first)) = (addresses.offsets, addresses.lanes[0].0) else { return false };
-        let part = self.part(offsets, lane / self.isa.lanes());
-        self.m.push(STORE, args![first, part]);
-        true
+    fn start_of(&mut self, inst: &InstData, access: Access) -> Mem {
+        match access.pattern {
+            Pattern::Table(_) => self.uniform_address(inst, access),
+            _ => self.pointer(inst.args[0]).plus(access.displacement),
+        }
+    }
+
+    fn lane(&mut self, inst: &InstData, access: Access, lane: usize) -> (Variable, i32) {
+        let (offset, entry) = (inst.args[1], |table| self.function.tables[table][lane] as i32);
+        let (row, constant) = match access.pattern {
+            Pattern::Table(table) => return (Variable::None, entry(table)),
+            Pattern::Rows(length, table) => (length.into(), entry(table)),
+            Pattern::QuadUniform => (4, 0),
+            Pattern::QuadContiguous => (4, 4 * (lane as i32 % 4)),
+            Pattern::Scattered | Pattern::Uniform => {
+                let part = lane / self.isa.lanes();
+                let offsets = self.share(Shared::Part(offset, part), |this| this.part(offset, part));
+                return (Variable::Word(offsets, (lane % self.isa.lanes()) as u8), 0);
+            }
+        };
+        (Variable::Reg(self.index(offset, lane - lane % row)), constant)
     }
 }

@@ -6,7 +6,7 @@ use softlane_ir::{InstData, Op, Statement, Type, Value};
 
 use super::operands::Source;
 use super::scalar::{by_width, size_of};
-use super::{Parts, Selector};
+use super::{Parts, Selector, Shared};
 use crate::x86::Isa;
 use crate::x86::forms::*;
 use crate::x86::machine::{Arg, Index, Mem, Reg, Size, Writes, args};
@@ -87,9 +87,14 @@ impl Selector<'_> {
         candidates[0]
     }
 
-    /// 128 bits of a vector.
+    /// 128 bits of a vector, or the bits of a mask for them.
     pub(super) fn quad(&mut self, x: Reg, quad: usize) -> Reg {
-        if quad == 0 { x.xmm() } else { self.m.compute(EXTRACT_QUAD, Size::Xmm, args![x, quad as u8]) }
+        self.share(Shared::Quad(x, quad), |this| match (x.size, quad as u8) {
+            (Size::Mask, 0) => x,
+            (Size::Mask, quad) => this.m.compute(Code::VEX_Kshiftrw_kr_kr_imm8, Size::Mask, args![x, 4 * quad]),
+            (_, 0) => x.xmm(),
+            (_, quad) => this.m.compute(EXTRACT_QUAD, Size::Xmm, args![x, quad]),
+        })
     }
 
     pub(super) fn extract(&mut self, x: Value, lane: usize) -> Reg {
@@ -136,8 +141,8 @@ impl Selector<'_> {
     fn extract_any(&mut self, x: Value, lane: Value) -> Reg {
         let (ty, lane) = (self.function.ty(x), self.scalar(lane));
         let stash = self.stashed.iter().find(|(value, _)| *value == x).map(|&(_, stash)| stash).unwrap_or_else(|| {
-            self.store_parts(x, self.stashes[0]);
-            self.stashes[0]
+            self.store_parts(x, self.stash);
+            self.stash
         });
         self.m.push(Code::Mov_r32_rm32, &[Register::EAX.into(), Arg::Spillable(lane)]);
         self.m.push(Code::And_rm32_imm32, &[Register::EAX.into(), Arg::Imm32(self.function.lanes as i32 - 1)]);

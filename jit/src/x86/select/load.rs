@@ -3,9 +3,9 @@
 use iced_x86::Code::*;
 use iced_x86::Register;
 use smallvec::{SmallVec, smallvec};
-use softlane_ir::{Access, InstData, MemoryFlags, Pattern, Type, Value, Width};
+use softlane_ir::{Access, InstData, Pattern, Type, Value, Width};
 
-use super::address::Addresses;
+use super::address::{Addresses, is_fixed};
 use super::scalar::{by_width, size_of};
 use super::{Parts, Selector};
 use crate::legalize::reach;
@@ -26,7 +26,7 @@ impl Selector<'_> {
         if access.pattern == Pattern::Uniform {
             return self.load_uniform(inst, access);
         }
-        let (guard, mut addresses) = (inst.args[2], self.addresses(inst, access, self.stashes[0]));
+        let (guard, mut addresses) = (inst.args[2], self.addresses(inst, access));
         let is_bounded = self.function.ty(guard) == Type::I32;
         if is_bounded {
             addresses.start = Mem::new(Base::Reg(self.pointer_within_bounds(inst, access, addresses.start)), 0);
@@ -101,7 +101,6 @@ impl Selector<'_> {
             8 => (LOAD, Some(BROADCASTQ), Some(MOVQ_IN), PINSRQ),
             _ => (LOAD, Some(BROADCAST_QUAD), None, LOAD_QUAD),
         };
-        self.stash_offsets(addresses, row[0]);
         let at = |this: &mut Self, lane| addresses.of(lane, &mut this.m).plus(skip);
         if let Some(form) =
             if addresses.is_run(row, size) { Some(whole) } else { repeat.filter(|_| addresses.is_run(row, 0)) }
@@ -159,8 +158,9 @@ impl Selector<'_> {
         }
         for (skip, result) in (0..).step_by(4).zip(inst.results()) {
             let read = |this: &mut Self, size| this.load_element(inst, access, start.plus(skip), size, is_guarded);
-            // Whichever of the two is not used is dropped. If memory could change between them, only one is made.
-            let is_repeatable = access.flags.contains(MemoryFlags::INVARIANT) && access.width == Width::Full;
+            // Whichever of the two is not used is dropped. In a shader's buffer a race could make them differ, and
+            // one might then pass a bounds check for the other.
+            let is_repeatable = is_fixed(self.function, inst, access);
             let vector = (ty.is_float() || is_repeatable).then(|| read(self, self.isa.full()));
             let reg = vector.filter(|_| ty.is_float()).unwrap_or_else(|| read(self, size_of(ty)));
             self.bind(result, smallvec![reg]);

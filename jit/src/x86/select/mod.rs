@@ -40,7 +40,7 @@ pub fn run(legal: &Legal, isa: Isa) -> Machine {
         shared: Vec::new(),
         stashed: Vec::new(),
         constant: None,
-        stashes: [(); 2].map(|()| m.stash(8 * function.lanes as i32)),
+        stash: m.stash(8 * function.lanes as i32),
         m,
     };
     selector.region(&function.body);
@@ -63,8 +63,8 @@ struct Selector<'a> {
     stashed: Vec<(Value, Mem)>,
     /// The constant that the current instruction last put in a register.
     constant: Option<(u64, Reg)>,
-    /// Where vectors go to be read lane by lane: within one node, and across the nodes of a store.
-    stashes: [Mem; 2],
+    /// Memory for use within one node.
+    stash: Mem,
 }
 
 #[derive(Clone, Default)]
@@ -82,10 +82,14 @@ enum Shared {
     Index(Value, usize),
     /// One part of a value, with the low halves of its words first and then the high halves.
     Halves(Value, usize),
+    /// One part of a value, in a register even if it is constant.
+    Part(Value, usize),
+    /// Four lanes of a vector or a mask, moved to the start.
+    Quad(Reg, usize),
 }
 
 /// How far back [`Selector::share`] looks.
-const REMEMBERED: usize = 24;
+const REMEMBERED: usize = 48;
 
 /// The block being filled.
 #[derive(Clone, Copy)]

@@ -128,7 +128,7 @@ impl Selector<'_> {
 
     /// The instructions that work in `rdx` and `rax`. They are rare, so `rdx` is put aside for them.
     fn double_width(&mut self, op: Binary, x: Reg, y: Value, ty: Type) -> Reg {
-        let (y, result, stash) = (self.scalar(y), self.m.reg(x.size), self.stashes[0]);
+        let (y, result, stash) = (self.scalar(y), self.m.reg(x.size), self.stash);
         self.m.push(Mov_rm64_r64, args![stash, y.sized(Size::Qword)]);
         self.m.push(Mov_rm64_r64, args![stash.plus(8), Register::RDX]);
         self.m.push(Mov_r64_rm64, args![TEMP, x.sized(Size::Qword)]);
@@ -208,6 +208,10 @@ impl Selector<'_> {
         }
         let code = match op {
             AtomicOp::Add => by_width(ty, Xadd_rm32_r32, Xadd_rm64_r64),
+            // These do not give the old value, which nothing reads.
+            AtomicOp::Apply(Binary::And) => by_width(ty, And_rm32_r32, And_rm64_r64),
+            AtomicOp::Apply(Binary::Or) => by_width(ty, Or_rm32_r32, Or_rm64_r64),
+            AtomicOp::Apply(_) => by_width(ty, Xor_rm32_r32, Xor_rm64_r64),
             _ => by_width(ty, Xchg_rm32_r32, Xchg_rm64_r64),
         };
         self.m.push(code, args![mem, result]).lock = true;

@@ -18,7 +18,7 @@ impl Selector<'_> {
         if access.pattern == Pattern::Uniform {
             return self.store_uniform(inst, access);
         }
-        let (mask, addresses) = (inst.args[2], self.addresses(inst, access, self.stashes[1]));
+        let (mask, addresses) = (inst.args[2], self.addresses(inst, access));
         let lanes = self.lanes_in_part(access.ty);
         for (part, first) in (0..self.function.lanes as usize).step_by(lanes).enumerate() {
             let words: SmallVec<[Reg; 4]> = inst.args[3..].iter().map(|&value| self.part(value, part)).collect();
@@ -41,9 +41,6 @@ impl Selector<'_> {
             [x, y, z, w] => self.transpose([x, y, z, w]).into(),
             _ => words.into(),
         };
-        if self.stash_offsets(addresses, lanes.start) {
-            self.m.effect();
-        }
         let rows: SmallVec<[Row; 4]> = rows(lanes.start, lanes.len(), regs.len()).collect();
         if rows.len() == 1 && size >= 4 && addresses.is_run(&rows[0], size) {
             let mem = addresses.of(lanes.start, &mut self.m);
@@ -108,9 +105,7 @@ impl Selector<'_> {
         for quad in 0..self.isa.bytes() / 16 {
             let (x, mem) = (self.quad(part, quad), addresses.of(first + 4 * quad, &mut self.m));
             if self.isa == Isa::Avx512 {
-                let shifted =
-                    |this: &mut Self| this.m.compute(VEX_Kshiftrw_kr_kr_imm8, Size::Mask, args![mask, 4 * quad as u8]);
-                let mask = if quad == 0 { mask } else { shifted(self) };
+                let mask = self.quad(mask, quad);
                 self.m.push(STORE_QUAD, args![mem, x]).mask = Some(mask);
                 self.m.effect();
                 continue;

@@ -1,13 +1,14 @@
 //! Lane-wise arithmetic in vectors.
 
 use softlane_ir::Type::{F32, F64, I32};
-use softlane_ir::{Binary, InstData, Op, Type, Unary};
+use softlane_ir::{Binary, InstData, Op, Type, Unary, Value};
 
 use super::operands::Source;
 use super::scalar::by_width;
 use super::{Parts, Selector};
+use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Reg, Writes, args};
+use crate::x86::machine::{Arg, Reg, Size, Writes, args};
 
 /// Added to a rounding mode, it keeps the instruction from recording an inexact result.
 const QUIETLY: u8 = 8;
@@ -22,12 +23,33 @@ impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, inst: &InstData) -> Parts {
         let (result, ty) = (inst.result(), self.function.ty(inst.result()));
         match (inst.op, &inst.args[..]) {
+            (Op::Binary(Binary::Xor), &[x, y]) if let Some(pair) = self.traded(x, y).or_else(|| self.traded(y, x)) => {
+                self.each_part(result, pair, |this, sources| this.join_halves(sources))
+            }
             (Op::Unary(op), &[x]) => self.each_part(result, [x], |this, [x]| this.vector_unary(op, ty, x)),
             (Op::Binary(op), &[x, y]) => {
                 self.each_part(result, [x, y], |this, [x, y]| this.vector_binary(op, ty, x, y))
             }
             (op, _) => unreachable!("{op:?} is not arithmetic"),
         }
+    }
+
+    /// `[low, high]`, if `low ^ trade` is the low halves of the words of the one and the high halves of the other.
+    fn traded(&self, low: Value, trade: Value) -> Option<[Value; 2]> {
+        let [difference, mask] = self.operands_of(trade, Binary::And)?;
+        let is_high = (self.function.ty(mask), self.function.constant(mask)) == (I32, Some(0xffff_0000));
+        let [x, y] = self.operands_of(difference, Binary::Xor).filter(|_| is_high)?;
+        [[x, y], [y, x]].into_iter().find(|pair| pair[0] == low)
+    }
+
+    fn join_halves(&mut self, [low, high]: [Source; 2]) -> Reg {
+        if self.isa == Isa::Avx2 {
+            return self.binary_to(Size::Ymm, PBLENDW, [low, high], Some(0b1010_1010));
+        }
+        let (low, high) = (self.in_register(low), self.in_register(high));
+        let mask = self.anywhere(Source::constant(I32, 0xffff_0000), PTERNLOGD);
+        // The truth table of "the second if the third, or else the first".
+        self.m.update(PTERNLOGD, low, args![high, mask, 0xd8])
     }
 
     fn vector_unary(&mut self, op: Unary, ty: Type, x: Source) -> Reg {
