@@ -2,16 +2,14 @@
 
 mod arithmetic;
 mod convert;
+mod emit;
 mod memory;
 
 use std::cell::RefCell;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use smallvec::SmallVec;
-use softlane_ir::{
-    Binary, Condition, Conversion, Definition, Function, Inst, Jump, JumpData, Label, LabelData, Location, Op, Region,
-    Statement, Type, Unary, Value, eval,
-};
+use softlane_ir::{Binary, Function, Inst, Op, Region, Statement, Type, Value, eval};
 
 pub use memory::{gaps, may_blend_quads, reach};
 
@@ -70,23 +68,6 @@ struct Rewriter<'a> {
     output: RefCell<Region>,
     replacements: RefCell<SecondaryMap<Value, Option<Value>>>,
     unlikely: RefCell<EntitySet<Value>>,
-}
-
-/// A value, or the bits of a constant that takes the type of the value beside it.
-trait Operand: Copy {
-    fn value(self, rewriter: &Rewriter, ty: Type) -> Value;
-}
-
-impl Operand for Value {
-    fn value(self, _: &Rewriter, _: Type) -> Value {
-        self
-    }
-}
-
-impl Operand for u64 {
-    fn value(self, rewriter: &Rewriter, ty: Type) -> Value {
-        rewriter.constant(ty, self)
-    }
 }
 
 impl Rewriter<'_> {
@@ -178,114 +159,5 @@ impl Rewriter<'_> {
         let args: Values = args.iter().map(|&arg| self.splat(arg)).collect();
         let result = self.op(op, &args, to);
         if to == Type::Bool { self.any(result) } else { self.extract(result, self.constant(Type::I32, 0)) }
-    }
-
-    fn ty(&self, value: Value) -> Type {
-        self.function.borrow().ty(value)
-    }
-
-    fn lanes(&self) -> u32 {
-        self.function.borrow().lanes
-    }
-
-    fn is_varying(&self, value: Value) -> bool {
-        self.function.borrow().is_varying(value)
-    }
-
-    fn as_constant(&self, value: Value) -> Option<u64> {
-        self.function.borrow().constant(value)
-    }
-
-    fn constant(&self, ty: Type, bits: u64) -> Value {
-        self.function.borrow_mut().add_value(ty, Definition::Constant(bits & ty.all_ones()))
-    }
-
-    fn table(&self, ty: Type, entry: impl FnMut(u32) -> u64) -> Value {
-        let entries = (0..self.lanes()).map(entry).collect();
-        let mut function = self.function.borrow_mut();
-        let table = function.tables.push(entries);
-        function.add_value(ty, Definition::Table(table))
-    }
-
-    fn push(&self, statement: Statement) {
-        self.output.borrow_mut().push(statement);
-    }
-
-    /// The statements that `body` pushes.
-    fn nested(&self, body: impl FnOnce()) -> Region {
-        let outer = self.output.take();
-        body();
-        self.output.replace(outer)
-    }
-
-    fn label(&self, types: &[Type], varying: bool) -> (Label, Values) {
-        let mut function = self.function.borrow_mut();
-        let label = function.labels.push(LabelData::default());
-        let params: Values = types.iter().map(|&ty| function.add_value(ty, Definition::Label(label))).collect();
-        params.iter().for_each(|&param| function.values[param].varying = varying);
-        function.labels[label].params = params.to_vec();
-        (label, params)
-    }
-
-    fn new_jump(&self, target: Label, args: &[Value]) -> Jump {
-        let mut function = self.function.borrow_mut();
-        let jump = function.jumps.push(JumpData { target, args: args.to_vec() });
-        function.labels[target].jumps.push(jump);
-        jump
-    }
-
-    fn jump(&self, target: Label, args: &[Value]) {
-        self.push(Statement::Jump(self.new_jump(target, args)));
-    }
-
-    /// Adds an instruction as it is.
-    fn inst(&self, op: Op, args: &[Value], ty: Type, count: u32, varying: bool) -> Values {
-        let mut function = self.function.borrow_mut();
-        let inst = function.add_inst(op, args, ty, count, Location::default());
-        let results: Values = function.insts[inst].results().collect();
-        results.iter().for_each(|&result| function.values[result].varying = varying);
-        self.push(Statement::Inst(inst));
-        results
-    }
-
-    /// Adds a lane-wise instruction, or its expansion.
-    fn op(&self, op: Op, args: &[Value], ty: Type) -> Value {
-        self.expand_lanewise(op, args, ty)
-            .unwrap_or_else(|| self.inst(op, args, ty, 1, args.iter().any(|&arg| self.is_varying(arg)))[0])
-    }
-
-    fn splat(&self, x: Value) -> Value {
-        let fits = self.is_varying(x) || self.as_constant(x).is_some();
-        if fits { x } else { self.inst(Op::Splat, &[x], self.ty(x), 1, true)[0] }
-    }
-
-    fn extract(&self, x: Value, lane: Value) -> Value {
-        if self.is_varying(x) { self.inst(Op::Extract, &[x, lane], self.ty(x), 1, false)[0] } else { x }
-    }
-
-    fn any(&self, x: Value) -> Value {
-        if self.is_varying(x) { self.inst(Op::Any, &[x], Type::Bool, 1, false)[0] } else { x }
-    }
-
-    fn unary(&self, op: Unary, x: Value) -> Value {
-        self.op(Op::Unary(op), &[x], self.ty(x))
-    }
-
-    fn binary(&self, op: Binary, x: Value, y: impl Operand) -> Value {
-        let ty = self.ty(x);
-        self.op(Op::Binary(op), &[x, y.value(self, ty)], ty)
-    }
-
-    fn compare(&self, condition: Condition, x: Value, y: impl Operand) -> Value {
-        self.op(Op::Compare(condition), &[x, y.value(self, self.ty(x))], Type::Bool)
-    }
-
-    fn select(&self, condition: Value, if_true: impl Operand, if_false: Value) -> Value {
-        let ty = self.ty(if_false);
-        self.op(Op::Select, &[condition, if_true.value(self, ty), if_false], ty)
-    }
-
-    fn convert(&self, conversion: Conversion, x: Value, to: Type) -> Value {
-        self.op(Op::Convert(conversion), &[x], to)
     }
 }

@@ -4,9 +4,8 @@ use iced_x86::{Code, Encoder, IcedError, Instruction, OpKind, Register};
 
 use super::allocate::{Allocation, CALLEE_SAVED, Item, Place};
 use super::forms::{LOAD, STORE};
-use super::machine::{
-    Arg, Base, Class, Exit, FRAME, Index, Inst, Label, Machine, Mark, Mem, Opcode, Reg, Size, TEMP, args,
-};
+use super::inst::{Arg, Base, Class, FRAME, Index, Inst, Mark, Mem, Opcode, Reg, Size, TEMP, args};
+use super::machine::{Exit, Label, Machine};
 
 /// Position-independent bytes: constants, then code.
 pub struct Image {

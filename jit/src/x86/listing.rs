@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use iced_x86::Code;
 
-use super::machine::{Arg, Base, Exit, Machine, Reg, Writes};
+use super::inst::{Arg, Base, Reg};
+use super::machine::{Exit, Machine, Writes};
 
 pub struct Listing {
     pub steps: Vec<Step>,

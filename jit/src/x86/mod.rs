@@ -6,6 +6,7 @@
 mod allocate;
 mod encode;
 mod forms;
+mod inst;
 mod listing;
 mod machine;
 mod schedule;
@@ -17,7 +18,7 @@ use softlane_ir::Function;
 
 use crate::legalize::legalize;
 use crate::native::Native;
-use machine::Size;
+use inst::Size;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Isa {

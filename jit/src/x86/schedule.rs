@@ -6,8 +6,9 @@
 use iced_x86::Mnemonic;
 use smallvec::SmallVec;
 
+use super::inst::Class;
 use super::listing::{Listing, Lists, Step};
-use super::machine::{Class, Machine, Node};
+use super::machine::{Machine, Node};
 
 /// Time counts instructions, of which this many start in a cycle.
 const CYCLE: u32 = 4;
@@ -47,8 +48,8 @@ struct Task {
     reads: SmallVec<[u32; 4]>,
     /// How many steps, in any block, have yet to read its result.
     readers: u32,
-    /// It loads a constant, and so goes just before the first task that reads that.
-    is_constant: bool,
+    /// It loads a constant, or spreads one of a vector's words, and so goes just before the first task that needs it.
+    is_lazy: bool,
     makes_vector: bool,
     is_placed: bool,
     /// How many tasks must still come before it.
@@ -78,8 +79,11 @@ impl Scheduler {
             let (node, inputs, first_edge) = (&machine.nodes[step.node], listing.inputs(step), edges.len());
             let mut task = timing(machine, node, step);
             task.reads.extend(inputs.iter().filter_map(|reg| values[reg.index()].maker));
-            let makers = task.reads.iter().filter(|&&maker| !tasks[maker as usize].is_constant);
-            edges.extend(makers.map(|&maker| (maker, index)));
+            for maker in &task.reads {
+                let Task { is_lazy, reads, .. } = &tasks[*maker as usize];
+                let earlier = if *is_lazy { &reads[..] } else { std::slice::from_ref(maker) };
+                edges.extend(earlier.iter().map(|&earlier| (earlier, index)));
+            }
             if node.effect {
                 edges.extend(loads.drain(..).chain(last_effect.replace(index)).map(|earlier| (earlier, index)));
             } else if step.touches_memory {
@@ -90,7 +94,12 @@ impl Scheduler {
                 values[result.index()].maker = Some(index);
                 task.readers = values[result.index()].readers;
                 task.makes_vector = result.class() == Class::Vector;
-                task.is_constant = inputs.is_empty() && !step.touches_memory;
+                let spreads_a_word = matches!(machine.insts(node), [inst] if inst.code.mnemonic() == Mnemonic::Vpshufd)
+                    && task
+                        .reads
+                        .iter()
+                        .all(|&maker| tasks[maker as usize].readers > 1 && !tasks[maker as usize].is_lazy);
+                task.is_lazy = (inputs.is_empty() || spreads_a_word) && !step.touches_memory;
             }
             task.awaited = (edges.len() - first_edge) as u32;
             tasks.push(task);
@@ -108,7 +117,7 @@ impl Scheduler {
     fn order(mut self) -> Vec<usize> {
         let exit = self.tasks.len() - 1;
         for head in 0..exit {
-            while !self.tasks[head].is_placed && !self.tasks[head].is_constant {
+            while !self.tasks[head].is_placed && !self.tasks[head].is_lazy {
                 let is_prompt = |task: &usize| self.tasks[*task].available <= self.now + SLACK;
                 let later = (head + 1..exit).take(LOOKAHEAD).filter(|&task| self.may_come_forward(task));
                 let task = std::iter::once(head).chain(later).find(is_prompt).unwrap_or(head);
@@ -126,7 +135,7 @@ impl Scheduler {
 
     fn may_come_forward(&self, index: usize) -> bool {
         let task = &self.tasks[index];
-        task.awaited == 0 && !task.is_placed && !task.is_constant && self.growth(index) <= self.budget.max(0)
+        task.awaited == 0 && !task.is_placed && !task.is_lazy && self.growth(index) <= self.budget.max(0)
     }
 
     /// How many more registers are live after the task, if it comes next.

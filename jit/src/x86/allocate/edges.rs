@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::{Allocation, Allocator, Draft, Item, Place, bits};
-use crate::x86::machine::{Class, Exit, Reg};
+use crate::x86::inst::{Class, Reg};
+use crate::x86::machine::Exit;
 
 /// A copy that seems to happen at the same time as the others of its edge.
 #[derive(Clone, Copy)]

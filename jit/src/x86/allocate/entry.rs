@@ -6,7 +6,8 @@ use std::ops::RangeInclusive;
 use rustc_hash::FxHashMap;
 
 use super::{ARGUMENTS, Allocator, Draft, Registers};
-use crate::x86::machine::{Class, Exit, Reg};
+use crate::x86::inst::{Class, Reg};
+use crate::x86::machine::Exit;
 
 /// In a loop that is short of registers, a parameter that is not read within this many steps stays in memory.
 const SOON: u32 = 48;

@@ -5,8 +5,9 @@
 
 use std::ops::RangeInclusive;
 
+use crate::x86::inst::{Class, Reg};
 use crate::x86::listing::{Listing, Lists};
-use crate::x86::machine::{Class, Exit, Machine, Reg};
+use crate::x86::machine::{Exit, Machine};
 
 /// Added to the time of a use that comes only after the current loop.
 const AFTER_THE_LOOP: u32 = 1 << 24;

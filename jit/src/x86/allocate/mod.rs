@@ -13,8 +13,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::inst::{Class, Reg};
 use super::listing::Listing;
-use super::machine::{Class, Exit, Machine, Reg};
+use super::machine::{Exit, Machine};
 use lifetimes::Lifetimes;
 
 /// `rbx` and `r12` to `r15`, as bits.

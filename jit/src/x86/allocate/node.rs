@@ -4,8 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Allocator, Draft, Item, Place};
 use crate::x86::forms::Form;
+use crate::x86::inst::{Arg, Base, Class, Mem, Opcode, Reg};
 use crate::x86::listing::Step;
-use crate::x86::machine::{Arg, Base, Class, Mem, Opcode, Reg, Writes};
+use crate::x86::machine::Writes;
 
 impl Allocator<'_> {
     pub(super) fn node(&mut self, step: &Step, is_exit: bool) {

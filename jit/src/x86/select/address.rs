@@ -7,7 +7,8 @@ use softlane_ir::{
 };
 
 use super::{Selector, Shared};
-use crate::x86::machine::{Arg, Base, Index, Machine, Mem, Reg, Size, TEMP, args};
+use crate::x86::inst::{Arg, Base, Index, Mem, Reg, Size, TEMP, args};
+use crate::x86::machine::Machine;
 
 pub struct Addresses {
     pub start: Mem,

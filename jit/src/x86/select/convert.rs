@@ -11,7 +11,7 @@ use super::scalar::{by_width, size_of};
 use super::{Parts, Selector, Shared};
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Reg, Size, args};
+use crate::x86::inst::{Arg, Reg, Size, args};
 
 impl Selector<'_> {
     pub(super) fn convert(&mut self, conversion: Conversion, x: Value, result: Value) -> Parts {

@@ -9,7 +9,8 @@ use super::scalar::{by_width, size_of};
 use super::{Parts, Selector, Shared};
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Index, Mem, Reg, Size, Writes, args};
+use crate::x86::inst::{Arg, Index, Mem, Reg, Size, args};
+use crate::x86::machine::Writes;
 
 impl Selector<'_> {
     pub(super) fn cross_lane(&mut self, inst: &InstData) -> Parts {

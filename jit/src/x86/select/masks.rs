@@ -9,7 +9,8 @@ use super::scalar::by_width;
 use super::{Parts, Selector};
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Flag, Reg, Size, Writes, args};
+use crate::x86::inst::{Arg, Flag, Reg, Size, args};
+use crate::x86::machine::Writes;
 
 impl Selector<'_> {
     /// The value under any negations of `mask`, and whether their number is odd.

@@ -5,6 +5,7 @@
 
 mod address;
 mod convert;
+mod guarded;
 mod lanes;
 mod load;
 mod masks;
@@ -18,7 +19,8 @@ use smallvec::SmallVec;
 use softlane_ir::{self as ir, Binary, Function, InstData, Jump, Op, PARAMS, Statement, Type, Value};
 
 use super::Isa;
-use super::machine::{Block, Exit, Label, LabelData, Machine, Mem, Reg, Size};
+use super::inst::{Mem, Reg, Size};
+use super::machine::{Block, Exit, Label, LabelData, Machine};
 use crate::legalize::Legal;
 
 /// The registers of one value.

@@ -7,7 +7,8 @@ use softlane_ir::{Definition, Type, Value};
 use super::{Parts, Selector};
 use crate::x86::Isa;
 use crate::x86::forms::{BROADCASTD, BROADCASTQ, Form, LOAD, ZERO};
-use crate::x86::machine::{Arg, Mem, Reg, Size, Writes, args};
+use crate::x86::inst::{Arg, Mem, Reg, Size, args};
+use crate::x86::machine::Writes;
 
 /// Where a vector is.
 #[derive(Clone, Copy, Debug, PartialEq)]

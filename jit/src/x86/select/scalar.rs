@@ -6,7 +6,8 @@ use softlane_ir::{Access, AtomicOp, Binary, Condition, Definition, InstData, Op,
 
 use super::Selector;
 use crate::x86::forms::{UCOMISD, UCOMISS};
-use crate::x86::machine::{Arg, Base, FRAME, Flag, Index, Mem, Reg, Size, TEMP, Writes, args};
+use crate::x86::inst::{Arg, Base, FRAME, Flag, Index, Mem, Reg, Size, TEMP, args};
+use crate::x86::machine::Writes;
 
 pub fn size_of(ty: Type) -> Size {
     if ty.bits() == 64 { Size::Qword } else { Size::Dword }

@@ -11,7 +11,8 @@ use super::load::{Row, rows};
 use super::scalar::by_width;
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Flag, Mark, Mem, Reg, Size, Writes, args};
+use crate::x86::inst::{Flag, Mark, Mem, Reg, Size, args};
+use crate::x86::machine::Writes;
 
 impl Selector<'_> {
     pub(super) fn store(&mut self, inst: &InstData, access: Access) {

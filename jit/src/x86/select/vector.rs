@@ -8,7 +8,8 @@ use super::scalar::by_width;
 use super::{Parts, Selector};
 use crate::x86::Isa;
 use crate::x86::forms::*;
-use crate::x86::machine::{Arg, Reg, Size, Writes, args};
+use crate::x86::inst::{Arg, Reg, Size, args};
+use crate::x86::machine::Writes;
 
 /// Added to a rounding mode, it keeps the instruction from recording an inexact result.
 const QUIETLY: u8 = 8;
