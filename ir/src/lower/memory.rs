@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use super::rebuild::Rebuild;
 use super::scalar::{Scalar, associative};
 use super::shape::{Shape, Shapes};
-use crate::{Access, AtomicOp, Binary, Builder, InstData, MemoryFlags, Op, Pattern, Type, UNBOUNDED, Value};
+use crate::{Access, AtomicOp, Binary, Builder, InstData, MemoryFlags, Op, Pattern, Type, UNBOUNDED, Value, Var};
 
 /// The lanes that have come to an instruction.
 #[derive(Clone, Copy)]
@@ -14,6 +14,9 @@ pub struct Lanes {
     pub may_be_empty: bool,
     /// Whether they read its result.
     pub is_read: bool,
+    pub is_in_loop: bool,
+    /// Whether the results of the other lanes may be seen.
+    pub reads_neighbours: bool,
 }
 
 /// Emits the lowered form of a load, a store or an atomic, and gives its results.
@@ -43,7 +46,13 @@ pub fn lower(copy: &Rebuild, shapes: &Shapes, inst: &InstData, access: Access, l
             let (access, offset) = vector_pattern(copy, access, inst.args[1], shapes.of(inst.args[1]));
             let is_safe = is_bounded || access.flags.contains(MemoryFlags::ALL_LANES_VALID);
             let guard = if is_safe { bounds(access) } else { lanes.mask };
-            b.inst(Op::Load(access), &[base, offset, guard], access.ty, access.count.into())
+            let gather = || b.inst(Op::Load(access), &[base, offset, guard], access.ty, access.count.into());
+            let is_walk = lanes.is_in_loop && b.as_constant(lanes.mask).is_none() && is_bounded && !is_varying(2);
+            if is_walk && access.pattern == Pattern::Scattered {
+                one_if_all_agree(b, access, lanes, offset, |offset| scalar.load(offset, limit), gather)
+            } else {
+                gather()
+            }
         }
         Op::Store(_) if is_uniform => {
             b.if_then(any_lane(), || {
@@ -71,6 +80,24 @@ pub fn lower(copy: &Rebuild, shapes: &Shapes, inst: &InstData, access: Access, l
         Op::Atomic(op, _) => smallvec![scalar.each_lane(op, [offset, values[0], values[1]], b.ballot(mask()))],
         op => unreachable!("{op:?} does not touch memory"),
     }
+}
+
+/// In a divergent loop, neighbouring lanes often walk the same list or tree. A test for that costs far less than a gather.
+fn one_if_all_agree(
+    b: &Builder,
+    access: Access,
+    lanes: Lanes,
+    offset: Value,
+    load_one: impl FnOnce(Value) -> SmallVec<[Value; 4]>,
+    gather: impl FnOnce() -> SmallVec<[Value; 4]>,
+) -> SmallVec<[Value; 4]> {
+    let first = b.extract(offset, b.narrow(b.trailing_zeros(b.ballot(lanes.mask))));
+    let results: SmallVec<[Var; 4]> = (0..access.count).map(|_| b.declare(access.ty)).collect();
+    let give = |values: SmallVec<[Value; 4]>| results.iter().zip(values).for_each(|(&var, it)| b.set(var, it));
+    b.if_else(b.any(b.and(lanes.mask, b.ne(offset, first))), || give(gather()), || give(load_one(first)));
+    // What an idle lane gets depends on the width of the batch, which must not show.
+    let keeps = if lanes.reads_neighbours { lanes.mask } else { b.value(true) };
+    results.iter().map(|&var| b.select(keeps, b.get(var), b.zero(access.ty))).collect()
 }
 
 fn in_bounds(b: &Builder, access: Access, offset: Value, limit: Value) -> Value {

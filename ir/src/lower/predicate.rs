@@ -106,7 +106,14 @@ impl Predicator<'_> {
             }
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 let is_read = inst.results().any(|result| self.read.contains(result));
-                let lanes = Lanes { mask: b.get(self.mask), may_be_empty: self.may_be_empty, is_read };
+                let (is_in_loop, reads_neighbours) = (self.loops > 0, self.reads_neighbours);
+                let lanes = Lanes {
+                    is_in_loop,
+                    reads_neighbours,
+                    mask: b.get(self.mask),
+                    may_be_empty: self.may_be_empty,
+                    is_read,
+                };
                 let results = memory::lower(&self.copy, &self.shapes, inst, access, lanes);
                 self.copy.bind(inst.results(), results);
             }

@@ -48,6 +48,12 @@ impl Target for Isa {
             Op::Store(access) if access.pattern == Pattern::QuadContiguous => {
                 *self == Self::Avx512 || may_blend_quads(access)
             }
+            // A blend is faster than AVX2's masked store.
+            Op::Store(access @ Access { pattern: Pattern::Table(_), .. })
+                if *self == Self::Avx2 && may_blend_quads(access) =>
+            {
+                false
+            }
             Op::Load(access) | Op::Store(access) => self.is_contiguous(function, access),
             _ => false,
         }
