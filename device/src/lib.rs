@@ -5,6 +5,7 @@
 //! it, for the formats and samplers that are bound then.
 
 mod command;
+mod config;
 mod descriptor;
 mod device;
 mod error;
@@ -22,8 +23,9 @@ pub use command::{
     AttachmentInfo, BufferRows, CommandList, DrawCall, ImagePart, Indirect, Operations, Recorder, RenderPass,
     RenderTarget, Rendering, Subpass,
 };
+pub use config::Config;
 pub use descriptor::{BindingInfo, Descriptor, DescriptorKind, DescriptorSet, Resource, SetLayout};
-pub use device::{Config, Device};
+pub use device::Device;
 pub use error::{Error, Result, catch_panic};
 pub use float_state::with_default_float_state;
 pub use pipeline::{BindPoint, Faces, GraphicsState, Module, Output, Pipeline, PipelineLayout, Setting, Shader};
@@ -32,7 +34,7 @@ pub use queue::{Flag, Submission, Timeline};
 pub use resource::{Buffer, BufferView, Image, ImageView, MEMORY_ALIGNMENT, Memory, MemoryRange, Sampler, Span};
 pub use softlane_jit::Backend;
 pub use softlane_rasterizer as rasterizer;
-pub use softlane_shader::{SUBGROUP_SIZE, Specialization, Stage};
+pub use softlane_shader::{Specialization, Stage};
 pub use softlane_texel as texel;
 
 /// A panic loses the device, so a poisoned lock has nothing more to tell.

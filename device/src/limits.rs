@@ -2,6 +2,7 @@
 
 pub const DESCRIPTOR_SETS: usize = 32;
 pub const DESCRIPTORS_PER_SET: u32 = 1 << 20;
+pub const INLINE_BLOCK_BYTES: u32 = 4096;
 pub const PUSH_CONSTANT_BYTES: usize = 256;
 /// Generated code addresses a buffer with signed 32-bit offsets.
 pub const BUFFER_RANGE: u32 = i32::MAX as u32;

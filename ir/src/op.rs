@@ -46,6 +46,8 @@ pub enum Op {
     /// `[base, offset, guard, value, expected]`, giving the old value. Sequentially consistent, but an
     /// [`AtomicOp::Apply`] that changes nothing may be a plain load.
     Atomic(AtomicOp, Access),
+    /// `[]`: other threads see no later access before an earlier one, except a load before a store.
+    Fence,
 }
 
 impl Op {
@@ -60,7 +62,7 @@ impl Op {
 
     /// Whether the instruction must run even if nothing uses its results.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Store(_) | Self::Atomic(..) | Self::Barrier)
+        matches!(self, Self::Store(_) | Self::Atomic(..) | Self::Fence | Self::Barrier)
     }
 
     /// Whether each lane's result depends on that lane's operands alone.

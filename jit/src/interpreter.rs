@@ -146,6 +146,7 @@ impl Call<'_> {
         match inst.op {
             Op::Load(access) | Op::Store(access) => self.transfer(inst, access),
             Op::Atomic(op, access) => self.atomic(inst, op, access),
+            Op::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::AcqRel),
             op if op.is_lanewise() => self.lanewise(inst),
             _ => {
                 for lane in 0..self.lanes_of(inst.result()) {

@@ -25,5 +25,5 @@ pub use reflection::{
 pub use rspirv::spirv::BuiltIn;
 pub use shader::{Shader, Specialization};
 
-/// The number of invocations in a subgroup, on every CPU.
+/// The number of invocations in a subgroup, on every CPU, unless a [`Specialization`] has another.
 pub const SUBGROUP_SIZE: u32 = 16;

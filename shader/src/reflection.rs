@@ -163,7 +163,7 @@ bitflags! {
         const SIDE_EFFECTS = 2;
         /// Waits for the workgroup or the patch.
         const BARRIERS = 4;
-        /// Uses subgroup operations or built-ins, so its kernel must have [`SUBGROUP_SIZE`](crate::SUBGROUP_SIZE) lanes.
+        /// Uses subgroup operations or built-ins, so its kernel must have [`crate::Shader::subgroup_size`] lanes.
         const SUBGROUPS = 8;
         /// Reads other lanes of its quad, so helper invocations must run.
         const DERIVATIVES = 16;

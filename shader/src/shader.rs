@@ -9,18 +9,23 @@ use crate::lower::{self, Usage};
 use crate::program::Program;
 use crate::{Bindings, Effects, Error, Layout, Modes, Module, Outputs, Resource, Stage, StageIo, Varying};
 
-/// Values for specialization constants, by `SpecId`.
+/// What is chosen for a shader from outside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Specialization(BTreeMap<u32, u64>);
+pub struct Specialization {
+    /// By `SpecId`.
+    constants: BTreeMap<u32, u64>,
+    /// 8, 16, 32 or 64.
+    pub subgroup_size: Option<u32>,
+}
 
 impl Specialization {
     /// Sets a constant from its little-endian bytes, of which the first eight count.
     pub fn set(&mut self, id: u32, bytes: &[u8]) {
-        self.0.insert(id, bytes.iter().take(8).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        self.constants.insert(id, bytes.iter().take(8).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
     }
 
     pub(crate) fn get(&self, id: u32) -> Option<u64> {
-        self.0.get(&id).copied()
+        self.constants.get(&id).copied()
     }
 }
 
@@ -29,6 +34,7 @@ impl Specialization {
 pub struct Shader {
     program: Program,
     usage: Usage,
+    subgroup_size: u32,
 }
 
 impl Shader {
@@ -36,7 +42,7 @@ impl Shader {
     pub fn new(module: &Module, name: &str, stage: Stage, specialization: &Specialization) -> Result<Self, Error> {
         let program = Program::new(module, name, stage, specialization)?;
         let usage = lower::survey(&program)?;
-        Ok(Self { program, usage })
+        Ok(Self { program, usage, subgroup_size: specialization.subgroup_size.unwrap_or(crate::SUBGROUP_SIZE) })
     }
 
     pub fn stage(&self) -> Stage {
@@ -49,6 +55,11 @@ impl Shader {
 
     pub fn effects(&self) -> Effects {
         self.usage.effects
+    }
+
+    /// The lanes that the kernel must have, if the code can tell.
+    pub fn subgroup_size(&self) -> Option<u32> {
+        self.effects().contains(Effects::SUBGROUPS).then_some(self.subgroup_size)
     }
 
     /// The descriptor variables that the code uses, ordered by binding.

@@ -206,6 +206,16 @@ fn the_picture_is_written_even_after_a_failure() {
 }
 
 #[test]
+fn the_picture_never_replaces_an_input() {
+    let reader = "#!amber\nBUFFER data DATA_TYPE uint32 SIZE 1 FILE TEXT data\n";
+    let folder = Folder::with(&[("a.vkscript", NEARLY_RED), ("b.amber", reader), ("data", "7")]);
+    folder.run("a.vkscript -i ./a.vkscript").assert(2, "").explains("would overwrite the input a.vkscript");
+    assert_eq!(folder.run("a.vkscript b.amber -i data").explains("would overwrite the input data").status, 2);
+    let contents = ["a.vkscript", "data"].map(|name| fs::read_to_string(folder.0.path().join(name)).unwrap());
+    assert_eq!(contents, [NEARLY_RED, "7"]);
+}
+
+#[test]
 fn the_manifest_names_a_working_driver() {
     let manifest = output(softlane().arg("icd"));
     assert_eq!(manifest.status, 0, "{}", manifest.stderr);

@@ -90,10 +90,11 @@ impl ImageLayout {
     }
 }
 
-/// Rows whose distance is a multiple of a large power of two would compete for the same few cache sets.
+/// Rows whose distance is a multiple of a large power of two would compete for the same few cache sets. Slightly
+/// wider rows get the same pitch, since Vulkan lets no image need more memory than a larger one.
 fn row_pitch([width, height, _]: [u32; 3], format: Format) -> u64 {
     let tight = (u64::from(width) * u64::from(format.bytes())).next_multiple_of(4);
-    if height > 1 && tight.is_multiple_of(512) { tight + CACHE_LINE } else { tight }
+    if height > 1 && tight >= 512 { tight.max(tight / 512 * 512 + CACHE_LINE) } else { tight }
 }
 
 impl LevelLayout {

@@ -105,16 +105,31 @@ impl Recorder {
                 resolve: resolve.cloned(),
             })
         };
+        // Depth or stencil that is only read, or is left out of a resolve, still has its load operation.
+        let whole = Rendering { area, layers, view_mask: subpass.view_mask, ..Rendering::default() };
+        for index in (0..views.len()).filter(|&index| subpass.uses(index)) {
+            let cleared = |aspect, resolve| {
+                let has_source =
+                    subpass.depth_stencil.is_some_and(|it| pass.attachments[it].format.plane(aspect).is_some());
+                let is_written = has_source && [subpass.depth_stencil, resolve].contains(&Some(index));
+                let target = if is_written { None } else { target(Some(index), aspect, None) };
+                target.filter(|target| target.clear.is_some()).map(|target| RenderTarget { store: true, ..target })
+            };
+            let (depth, stencil) =
+                (cleared(Aspect::Depth, subpass.depth_resolve), cleared(Aspect::Stencil, subpass.stencil_resolve));
+            if depth.is_some() || stencil.is_some() {
+                self.begin_rendering(Rendering { depth, stencil, ..whole.clone() })?;
+                self.end_rendering();
+            }
+        }
         let entry = |list: &[Option<usize>], index: usize| list.get(index).copied().flatten();
         self.begin_rendering(Rendering {
-            area,
-            layers,
-            view_mask: subpass.view_mask,
             colors: std::array::from_fn(|at| {
                 target(entry(&subpass.colors, at), Aspect::Color, entry(&subpass.resolves, at))
             }),
             depth: target(subpass.depth_stencil, Aspect::Depth, subpass.depth_resolve),
             stencil: target(subpass.depth_stencil, Aspect::Stencil, subpass.stencil_resolve),
+            ..whole
         })?;
         // Input attachments are read from memory, so a clear must get there first.
         if subpass.written().any(|index| subpass.inputs.contains(&index)) {

@@ -21,6 +21,8 @@ pub struct BindingInfo {
     pub kind: DescriptorKind,
     /// Descriptors, or the bytes of an inline block.
     pub count: u32,
+    /// Whether each set has a count of its own, up to `count`. Only the last binding may.
+    pub is_variable: bool,
     /// One for each descriptor, or none.
     pub immutable_samplers: Vec<Arc<Sampler>>,
 }
@@ -30,6 +32,8 @@ pub(crate) struct BindingLayout {
     pub binding: u32,
     pub kind: DescriptorKind,
     pub count: u32,
+    /// If so, the slot before the first starts with the count that the set has room for.
+    pub is_variable: bool,
     pub first_slot: usize,
     /// The number of dynamic buffers in the bindings before this one.
     pub first_dynamic: usize,
@@ -45,8 +49,17 @@ impl BindingLayout {
     /// For a long array of images, the slots after its own. They hold a 32-bit palette index for each element.
     pub fn palette_indices(&self) -> Option<Range<usize>> {
         let start = self.slots().end;
-        let has_palette = self.kind == DescriptorKind::Image && self.count > LONGEST_PLAIN_ARRAY;
+        let has_palette = self.kind == DescriptorKind::Image && (self.is_variable || self.count > LONGEST_PLAIN_ARRAY);
         has_palette.then(|| start..start + (self.count as usize * size_of::<u32>()).div_ceil(size_of::<Slot>()))
+    }
+
+    fn descriptors(&self) -> u32 {
+        if self.kind == DescriptorKind::Inline { 1 } else { self.count }
+    }
+
+    /// Where the next binding may start.
+    fn end(&self) -> usize {
+        self.palette_indices().unwrap_or(self.slots()).end
     }
 
     pub fn slots(&self) -> Range<usize> {
@@ -56,7 +69,7 @@ impl BindingLayout {
 }
 
 /// All that generated code assumes of a set. Bindings are in order, and so are their slots.
-#[derive(Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct SetShape {
     pub bindings: Vec<BindingLayout>,
     /// The slots of the dynamic buffers.
@@ -82,18 +95,26 @@ impl SetLayout {
         bindings.retain(|info| info.count > 0);
         bindings.sort_by_key(|info| info.binding);
         let (mut shape, mut samplers, mut descriptors) = (SetShape::default(), Vec::new(), 0);
-        for BindingInfo { binding, kind, count, immutable_samplers } in bindings {
+        for BindingInfo { binding, kind, count, is_variable, immutable_samplers } in bindings {
             ensure!(shape.binding(binding).is_none(), "binding {binding} is given twice");
+            ensure!(shape.bindings.last().is_none_or(|last| !last.is_variable), "a variable binding is not the last");
+            let is_inline = kind == DescriptorKind::Inline;
+            if is_inline && count > limits::INLINE_BLOCK_BYTES {
+                return Err(Error::unsupported(format!("an inline uniform block of {count} bytes")));
+            }
+            // A small binding gets its full count, which keeps its code simple.
+            let is_variable = is_variable && !is_inline && count > LONGEST_PLAIN_ARRAY;
             let layout = BindingLayout {
                 binding,
                 kind,
                 count,
-                first_slot: shape.slots,
+                is_variable,
+                first_slot: shape.slots + usize::from(is_variable),
                 first_dynamic: shape.dynamic.len(),
                 index: shape.bindings.len(),
             };
-            shape.slots = layout.palette_indices().unwrap_or(layout.slots()).end;
-            descriptors += layout.slots().len();
+            shape.slots = layout.end();
+            descriptors += layout.descriptors() as usize;
             if descriptors > limits::DESCRIPTORS_PER_SET as usize {
                 return Err(Error::unsupported(format!("a set of over {} descriptors", limits::DESCRIPTORS_PER_SET)));
             }
@@ -105,6 +126,26 @@ impl SetLayout {
             shape.bindings.push(layout);
         }
         Ok(Arc::new(Self { shape: Arc::new(shape), immutable_samplers: samplers }))
+    }
+
+    /// The layout of one set, whose variable binding has `count` descriptors.
+    pub(super) fn shortened(self: &Arc<Self>, count: u32) -> Arc<Self> {
+        let Some(&last) = self.shape.bindings.last().filter(|last| last.is_variable) else { return self.clone() };
+        // One more stays null, for the indices that are too large.
+        let last = BindingLayout { count: last.count.min(count.saturating_add(1)), ..last };
+        let mut shape = SetShape { slots: last.end(), ..SetShape::clone(&self.shape) };
+        shape.bindings[last.index] = last;
+        let samplers = self.immutable_samplers.iter().take_while(|(slot, _)| *slot < last.slots().end);
+        Arc::new(Self { shape: Arc::new(shape), immutable_samplers: samplers.cloned().collect() })
+    }
+
+    /// The largest count that a binding could have, with the others as they are.
+    pub fn room(&self, binding: u32, kind: DescriptorKind) -> u32 {
+        if kind == DescriptorKind::Inline {
+            return limits::INLINE_BLOCK_BYTES;
+        }
+        let others = self.shape.bindings.iter().filter(|layout| layout.binding != binding);
+        limits::DESCRIPTORS_PER_SET - others.map(BindingLayout::descriptors).sum::<u32>()
     }
 
     pub fn is_compatible(&self, other: &Self) -> bool {

@@ -36,6 +36,7 @@ pub struct DescriptorSet {
 
 #[derive(Clone)]
 pub(crate) struct Contents {
+    /// As declared, before a variable binding was shortened.
     pub shape: Arc<SetShape>,
     /// For each binding of images: each element's state, or its palette, which only grows.
     pub states: Vec<Vec<ImageState>>,
@@ -48,14 +49,16 @@ static NO_VIEW: LazyLock<View> = LazyLock::new(|| View::null(ViewKind::D2));
 static NO_SAMPLER: LazyLock<Sampler> = LazyLock::new(Sampler::default);
 
 impl DescriptorSet {
-    pub fn new(layout: &Arc<SetLayout>) -> Arc<Self> {
+    /// `variable_count` is for the layout's variable binding, if it has one.
+    pub fn new(declared: &Arc<SetLayout>, variable_count: u32) -> Arc<Self> {
+        let layout = declared.shortened(variable_count);
         let shape = &layout.shape;
         let states = |binding: &BindingLayout| {
             let is_plain = binding.kind == DescriptorKind::Image && binding.palette_indices().is_none();
             vec![ImageState::default(); if is_plain { binding.count as usize } else { 0 }]
         };
         let mut contents = Contents {
-            shape: shape.clone(),
+            shape: declared.shape.clone(),
             states: shape.bindings.iter().map(states).collect(),
             // Generated code may read 16 bytes at the end of an inline block.
             slots: vec![Slot::default(); shape.slots + 1],
@@ -66,8 +69,11 @@ impl DescriptorSet {
         }
         for binding in shape.bindings.iter().filter(|binding| binding.kind != DescriptorKind::Inline) {
             binding.slots().for_each(|slot| contents.refresh(binding, slot));
+            if binding.is_variable {
+                contents.slots[binding.first_slot - 1][0] = binding.count.into();
+            }
         }
-        Arc::new(Self { layout: layout.clone(), contents: Mutex::new(Arc::new(contents)) })
+        Arc::new(Self { layout, contents: Mutex::new(Arc::new(contents)) })
     }
 
     /// A new set with the same descriptors.
@@ -174,5 +180,19 @@ impl Contents {
         }
         self.slots[slot] =
             [ptr::from_ref(&view.unwrap_or(&NO_VIEW).descriptor) as u64, ptr::from_ref(&sampler.descriptor) as u64];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::BindingInfo;
+
+    #[test]
+    fn a_set_takes_memory_only_for_its_variable_count() {
+        let (kind, immutable_samplers) = (DescriptorKind::Image, Vec::new());
+        let binding = BindingInfo { binding: 0, kind, count: 500_000, is_variable: true, immutable_samplers };
+        let contents = DescriptorSet::new(&SetLayout::new(vec![binding]).unwrap(), 20).snapshot();
+        assert!((20..40).contains(&contents.slots.len()) && (20..40).contains(&contents.descriptors.len()));
     }
 }

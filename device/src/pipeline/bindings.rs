@@ -99,6 +99,15 @@ fn buffer_range(b: &Builder, base: Value, slot: usize) -> BufferRange {
     BufferRange { base: pointer(b, base, slot), size: b.load(Type::I32, Address::field(base, slot + WORD)) }
 }
 
+/// The slots that a binding has in the set at this address.
+fn slot_count(b: &Builder, layout: &BindingLayout, set: Value) -> Value {
+    if layout.is_variable {
+        b.load(Type::I32, Address::field(set, (layout.first_slot - 1) * size_of::<Slot>()))
+    } else {
+        b.value(layout.slots().len() as u32)
+    }
+}
+
 impl VariantBindings<'_> {
     fn layout(&self, binding: Binding) -> &BindingLayout {
         find(&self.interface.layout, binding).expect("the binding has elements")
@@ -112,7 +121,7 @@ impl VariantBindings<'_> {
             _ => (pointer(b, b.param(0), set), layout.first_slot * size_of::<Slot>()),
         };
         // Loads of slots may move out of any condition that guards the element.
-        let element = b.min_unsigned(element, layout.slots().len() as u32 - 1);
+        let element = b.min_unsigned(element, b.sub(slot_count(b, layout, base), 1));
         (b.add(base, b.zero_extend(b.mul(element, size_of::<Slot>() as u32))), offset)
     }
 
@@ -165,10 +174,14 @@ impl Bindings for VariantBindings<'_> {
 
     fn palette_index(&self, b: &Builder, binding: Binding, element: Value) -> Value {
         let layout = self.layout(binding);
-        let Some(indices) = layout.palette_indices() else { return element };
-        let (set, _) = self.slot(b, binding, b.value(0));
-        let offset = b.mul(b.min_unsigned(element, layout.count - 1), size_of::<u32>() as u32);
-        b.load(Type::I32, Address::field(set, indices.start * size_of::<Slot>()).offset(offset))
+        if layout.palette_indices().is_none() {
+            return element;
+        }
+        let (set, first_slot) = self.slot(b, binding, b.value(0));
+        let count = slot_count(b, layout, set);
+        let indices = b.add(set, b.zero_extend(b.mul(count, size_of::<Slot>() as u32)));
+        let offset = b.mul(b.min_unsigned(element, b.sub(count, 1)), size_of::<u32>() as u32);
+        b.load(Type::I32, Address::field(indices, first_slot).offset(offset))
     }
 
     fn view_state(&self, binding: Binding, element: u32) -> ViewState {

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use softlane_jit::{Jit, Kernel};
-use softlane_rasterizer::{PipelineState, Rasterizer, Stages};
-use softlane_shader::Stage;
+use softlane_rasterizer::{PipelineState, Rasterizer};
 use softlane_texel::TransferState;
 
 use super::bindings::{Interface, VariantBindings};
+use super::shader::stages;
 use super::shared::Shared;
 use super::{ComputeKernel, Module, Pipeline, Shader};
 use crate::descriptor::{Contents, ImageState};
@@ -93,19 +93,11 @@ impl Compiler {
 
     fn compile(&self, Recipe { interface, images, graphics }: &Recipe, name: &str) -> Result<Code> {
         let bindings = VariantBindings { interface, states: images };
-        let first = &interface.shaders[0];
-        let Some(state) = graphics else {
-            return Ok(Code::Compute(ComputeKernel::new(&self.jit.for_owner(name), first, &bindings)?));
-        };
-        let shader = |stage| interface.shaders.iter().find(|shader| shader.stage() == stage).map(|shader| &***shader);
-        let tessellation = shader(Stage::TessellationControl).zip(shader(Stage::TessellationEvaluation));
-        let stages = Stages {
-            vertex: first,
-            tessellation: tessellation.map(Into::into),
-            geometry: shader(Stage::Geometry),
-            fragment: shader(Stage::Fragment),
-        };
-        Ok(Code::Graphics(Box::new(self.rasterizer.compile_as(name, state, &stages, &bindings)?)))
+        let shaders = &interface.shaders;
+        Ok(match graphics {
+            Some(state) => Code::Graphics(self.rasterizer.compile_as(name, state, &stages(shaders), &bindings)?.into()),
+            None => Code::Compute(ComputeKernel::new(&self.jit.for_owner(name), &shaders[0], &bindings)?),
+        })
     }
 
     pub fn has_transfer(&self, state: TransferState) -> bool {

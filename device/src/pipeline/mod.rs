@@ -4,6 +4,7 @@ mod bindings;
 mod compiler;
 mod graphics;
 mod layout;
+mod settings;
 mod shader;
 mod shared;
 mod workgroup;
@@ -13,10 +14,12 @@ use std::sync::{Arc, Mutex};
 
 use bindings::Interface;
 pub(crate) use compiler::{Code, Compiler, Variant};
-pub use graphics::{Faces, GraphicsState, Output, Setting};
-pub(crate) use graphics::{Formats, Settings, Switches};
+pub(crate) use graphics::Formats;
+pub use graphics::{GraphicsState, Output};
 pub(crate) use layout::Environment;
 pub use layout::PipelineLayout;
+pub use settings::{Faces, Setting};
+pub(crate) use settings::{Settings, Switches};
 pub use shader::{Module, Shader};
 use softlane_shader::Stage;
 pub(crate) use workgroup::ComputeKernel;
@@ -63,7 +66,7 @@ impl Pipeline {
         let geometry = geometry.strip_suffix(&[Geometry]).unwrap_or(geometry);
         let complete = matches!(geometry, [Vertex] | [Vertex, TessellationControl, TessellationEvaluation]);
         ensure!(complete, "the stages {stages:?} do not make a graphics pipeline");
-        state.check()?;
+        state.check(shader::stages(&shaders))?;
         Self::new(device, layout, shaders, Some(state))
     }
 

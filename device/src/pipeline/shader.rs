@@ -5,6 +5,7 @@ use std::ops::Deref;
 use std::ptr;
 use std::sync::Arc;
 
+use softlane_rasterizer::Stages;
 use softlane_shader::{Specialization, Stage};
 
 use crate::{Device, Result, with_default_float_state};
@@ -60,6 +61,17 @@ impl Shader {
 
     fn key(&self) -> (*const Module, &str, Stage, &Specialization) {
         (Arc::as_ptr(&self.module), &self.name, self.stage(), &self.specialization)
+    }
+}
+
+/// The shaders of a graphics pipeline, which start with the vertex shader.
+pub(super) fn stages(shaders: &[Arc<Shader>]) -> Stages<'_> {
+    let shader = |stage| shaders.iter().find(|shader| shader.stage() == stage).map(|shader| &shader.checked);
+    Stages {
+        vertex: &shaders[0],
+        tessellation: shader(Stage::TessellationControl).zip(shader(Stage::TessellationEvaluation)).map(Into::into),
+        geometry: shader(Stage::Geometry),
+        fragment: shader(Stage::Fragment),
     }
 }
 

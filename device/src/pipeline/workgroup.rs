@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicU32;
 
 use softlane_ir::{Address, Builder, Type, Value};
 use softlane_jit::{Jit, Kernel, Scratch};
-use softlane_shader::{Bindings, BuiltIn, Effects, SUBGROUP_SIZE, Shader, Slot, StageIo};
+use softlane_shader::{Bindings, BuiltIn, Effects, Shader, Slot, StageIo};
 
 use crate::{Error, Result, limits};
 
@@ -46,13 +46,12 @@ impl ComputeKernel {
     pub fn new(jit: &Jit, shader: &Shader, bindings: &dyn Bindings) -> Result<Self> {
         let (effects, size) = (shader.effects(), shader.modes().local_size);
         let invocations: u32 = size.iter().product();
-        let has_subgroups = effects.contains(Effects::SUBGROUPS);
+        let has_subgroups = shader.subgroup_size().is_some();
         let is_independent = !has_subgroups && !effects.contains(Effects::BARRIERS) && shader.shared_memory_size() == 0;
-        let lanes = match jit.preferred_lanes() {
-            _ if has_subgroups => SUBGROUP_SIZE,
+        let lanes = shader.subgroup_size().unwrap_or(match jit.preferred_lanes() {
             preferred if is_independent => preferred,
             preferred => preferred.min(invocations.next_power_of_two().max(8)),
-        };
+        });
         let build = |lanes: u32| -> Result<_> {
             let arrangement = if is_independent && 2 * invocations <= lanes {
                 Arrangement::Packed(lanes / invocations)

@@ -1,6 +1,6 @@
 use std::sync::{Arc, OnceLock};
 
-use softlane_texel::{Format, View};
+use softlane_texel::{Features, Format, View};
 
 use super::addresses::Lease;
 use super::memory::{Backing, Memory, MemoryRange};
@@ -49,7 +49,7 @@ pub struct BufferView {
 
 impl BufferView {
     pub fn new(memory: MemoryRange, format: Format) -> Result<Arc<Self>> {
-        if format.buffer_features().is_empty() {
+        if !format.buffer_features().contains(Features::UNIFORM_TEXEL_BUFFER) {
             return Err(Error::unsupported(format!("a texel buffer of {format:?}")));
         }
         let view = View::buffer(format, memory.span().address(), memory.span().len() as u64);

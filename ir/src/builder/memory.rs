@@ -122,6 +122,11 @@ impl Builder {
         self.atomic_with(AtomicOp::CompareExchange, address, value, expected)
     }
 
+    /// Acquires and releases: see [`Op::Fence`].
+    pub fn fence(&self) {
+        self.inst(Op::Fence, &[], Type::Bool, 0);
+    }
+
     fn atomic_with(&self, op: AtomicOp, address: Address, value: Value, expected: Value) -> Value {
         let ty = self.ty(value);
         self.access(Op::Atomic(op, address.access(ty, Width::Full, 1)), address, &[value, expected], ty, 1)[0]

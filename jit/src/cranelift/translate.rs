@@ -140,6 +140,10 @@ impl Translator<'_> {
             }
             Op::Store(access) => return self.store(inst, access),
             Op::Atomic(op, access) => smallvec![self.atomic(inst, op, access)],
+            Op::Fence => {
+                self.b.ins().fence();
+                return;
+            }
             Op::Convert(conversion) => self.convert(conversion, inst.args[0], inst.result()),
             op if op.is_lanewise() => self.lanewise(inst),
             _ => self.cross_lane(inst),

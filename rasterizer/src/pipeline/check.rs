@@ -2,31 +2,38 @@
 
 use softlane_shader::{BuiltIn, GeometryModes, Slot, Stage, Varying};
 
-use super::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, Stages};
+use super::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, Stages, link_patches};
 use crate::{Error, PipelineState, Topology, samples};
 
-pub fn check(state: &PipelineState, stages: &Stages) -> Result<(), Error> {
-    if !samples::is_supported(state.multisample.samples) {
-        return Err(Error::Unsupported(format!("{} samples", state.multisample.samples)));
-    }
-    if (state.topology == Topology::PatchList) != stages.tessellation.is_some() {
-        return Err(Error::Unsupported("patches and tessellation shaders need each other".into()));
-    }
-    if let Some(GeometryModes { invocations, max_vertices, .. }) = stages.geometry.map(|shader| shader.modes().geometry)
-        && (!(1..=MAX_GEOMETRY_INVOCATIONS).contains(&invocations) || max_vertices > MAX_GEOMETRY_VERTICES)
-    {
-        return Err(Error::Unsupported(format!("{invocations} geometry invocations of {max_vertices} vertices")));
-    }
-    for shader in stages.before_rasterizer().chain(stages.fragment) {
-        for Varying { slot, .. } in shader.inputs().iter().chain(shader.outputs()) {
-            if let &Slot::BuiltIn(built_in, index) = slot
-                && !is_provided(shader.stage(), built_in, index)
-            {
-                return Err(Error::Unsupported(format!("{built_in:?}[{index}] in the {:?} stage", shader.stage())));
+impl Stages<'_> {
+    /// Fails if the stages cannot be compiled for this state. It compiles nothing.
+    pub fn check(self, state: &PipelineState) -> Result<(), Error> {
+        if !samples::is_supported(state.multisample.samples) {
+            return Err(Error::Unsupported(format!("{} samples", state.multisample.samples)));
+        }
+        if (state.topology == Topology::PatchList) != self.tessellation.is_some() {
+            return Err(Error::Unsupported("patches and tessellation shaders need each other".into()));
+        }
+        if let Some([control, evaluation]) = self.tessellation {
+            link_patches(state, self.vertex, control, evaluation)?;
+        }
+        if let Some(GeometryModes { invocations, max_vertices, .. }) =
+            self.geometry.map(|shader| shader.modes().geometry)
+            && (!(1..=MAX_GEOMETRY_INVOCATIONS).contains(&invocations) || max_vertices > MAX_GEOMETRY_VERTICES)
+        {
+            return Err(Error::Unsupported(format!("{invocations} geometry invocations of {max_vertices} vertices")));
+        }
+        for shader in self.before_rasterizer().chain(self.fragment) {
+            for Varying { slot, .. } in shader.inputs().iter().chain(shader.outputs()) {
+                if let &Slot::BuiltIn(built_in, index) = slot
+                    && !is_provided(shader.stage(), built_in, index)
+                {
+                    return Err(Error::Unsupported(format!("{built_in:?}[{index}] in the {:?} stage", shader.stage())));
+                }
             }
         }
+        Ok(())
     }
-    Ok(())
 }
 
 fn is_provided(stage: Stage, built_in: BuiltIn, index: u32) -> bool {

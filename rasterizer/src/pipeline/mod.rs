@@ -8,9 +8,8 @@ use std::sync::Arc;
 
 use softlane_ir::Builder;
 use softlane_jit::{Jit, Kernel};
-use softlane_shader::{Bindings, BuiltIn, Effects, GeometryModes, SUBGROUP_SIZE, Shader, Slot, Spacing, Winding};
+use softlane_shader::{Bindings, BuiltIn, GeometryModes, SUBGROUP_SIZE, Shader, Slot, Spacing, Winding};
 
-use check::check;
 pub use plan::Plan;
 pub use record::Record;
 
@@ -83,7 +82,7 @@ impl Pipeline {
         bindings: &dyn Bindings,
         coverage: impl FnOnce(CoverageState) -> Result<Arc<Kernel>, Error> + Send,
     ) -> Result<Self, Error> {
-        check(state, stages)?;
+        stages.check(state)?;
         let fragment = stages.fragment.filter(|_| !state.rasterizer_discard);
         let last = stages.before_rasterizer().last().unwrap_or(stages.vertex);
         let outputs = || last.outputs().iter().map(|output| output.slot);
@@ -125,8 +124,7 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn fragment(&self, shader: &Shader, plan: &Plan) -> Result<Fragment, Error> {
-        let lanes =
-            if shader.effects().contains(Effects::SUBGROUPS) { SUBGROUP_SIZE } else { self.jit.preferred_lanes() };
+        let lanes = shader.subgroup_size().unwrap_or(self.jit.preferred_lanes());
         let b = Builder::new("fragment", lanes);
         let kernel = self.jit.compile(kernels::fragment(b, self.state, plan, shader, self.bindings, self.varyings)?)?;
         Ok(Fragment { kernel, quads_per_batch: lanes as usize / 4 })
@@ -162,7 +160,8 @@ impl Compiler<'_> {
         });
         let tessellation = tessellation.transpose()?;
         let sink = tessellation.as_ref().map_or(sink, |it| VertexSink::Shader(&it.layout.input));
-        let vertex = jit.compile(kernels::vertex(builder("vertex"), state, stages.vertex, bindings, sink)?)?;
+        let b = Builder::new("vertex", stages.vertex.subgroup_size().unwrap_or(SUBGROUP_SIZE));
+        let vertex = jit.compile(kernels::vertex(b, state, stages.vertex, bindings, sink)?)?;
         Ok((vertex, tessellation, geometry))
     }
 }

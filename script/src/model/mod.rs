@@ -5,6 +5,7 @@ mod command;
 mod pipeline;
 
 use std::ops::{Index, IndexMut};
+use std::path::PathBuf;
 
 use ash::vk;
 
@@ -25,6 +26,8 @@ pub struct Script {
     pub(crate) samplers: Vec<Sampler>,
     pub(crate) pipelines: Vec<Pipeline>,
     pub(crate) commands: Vec<Command>,
+    /// The files that it has read shaders and data from.
+    pub(crate) inputs: Vec<PathBuf>,
     /// A part of the language that this runner lacks. It fails the script only if the requirements do not skip it.
     pub(crate) unsupported: Option<Error>,
 }

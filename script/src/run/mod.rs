@@ -11,6 +11,7 @@ mod pass;
 mod pipeline;
 mod session;
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use image::RgbaImage;
@@ -50,18 +51,21 @@ pub struct Report {
     pub outcome: Outcome,
     /// What the script had drawn when it ended, if that was asked for.
     pub picture: Option<RgbaImage>,
+    /// The files that the script names.
+    pub inputs: Vec<PathBuf>,
 }
 
 impl From<Outcome> for Report {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, picture: None }
+        Self { outcome, picture: None, inputs: Vec::new() }
     }
 }
 
 impl Script {
     /// Runs the script on a new device of `driver`.
     pub fn run(&self, driver: &Driver, options: &Options) -> Report {
-        self.try_run(driver, options).unwrap_or_else(|error| Outcome::Fail(error).into())
+        let report = self.try_run(driver, options).unwrap_or_else(|error| Outcome::Fail(error).into());
+        Report { inputs: self.inputs.clone(), ..report }
     }
 
     fn try_run(&self, driver: &Driver, options: &Options) -> Result<Report> {
@@ -78,6 +82,6 @@ impl Script {
         let gpu = Gpu::new(adapter, &self.requirements, budget, driver.is_builtin)?;
         let mut session = session::Session::new(&gpu, self, &modules)?;
         let outcome = session.play(&self.commands).map_or_else(Outcome::Fail, |()| Outcome::Pass);
-        Ok(Report { outcome, picture: options.picture.then(|| session.picture()).flatten() })
+        Ok(Report { outcome, picture: options.picture.then(|| session.picture()).flatten(), inputs: Vec::new() })
     }
 }

@@ -128,7 +128,9 @@ impl<'a> Lowerer<'a> {
         if op.is_some() {
             self.writing(!is_shared, run)?
         } else {
-            run()?
+            // Unlike the other atomics, this is a plain access.
+            run()?;
+            self.fence(instruction.skip(1))?
         }
         Ok(smallvec![from_bits(b, scalar, old)])
     }

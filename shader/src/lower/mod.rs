@@ -27,7 +27,7 @@ mod unroll;
 
 use std::cell::RefCell;
 
-use rspirv::spirv::{Op, Scope};
+use rspirv::spirv::{MemorySemantics, Op, Scope};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use softlane_ir::{Builder, Label, Value, Var};
@@ -126,9 +126,8 @@ impl<'a> Lowerer<'a> {
     fn instruction(&mut self, instruction: Instruction<'a>) -> Result<()> {
         let item = match instruction.op {
             Op::LoopMerge | Op::SelectionMerge | Op::AssumeTrueKHR => return Ok(()),
-            // Accesses stay in program order, which is all the ordering that these ask of a CPU.
-            Op::MemoryBarrier => return Ok(()),
-            Op::ControlBarrier => return self.barrier(instruction.id(0)),
+            Op::MemoryBarrier => return self.fence(instruction),
+            Op::ControlBarrier => return self.fence(instruction.skip(1)).and(self.barrier(instruction.id(0))),
             Op::Store => return self.store(&self.pointer(instruction.id(0))?, &self.data(instruction.id(1))?),
             Op::CopyMemory => {
                 let value = self.load(&self.pointer(instruction.id(1))?)?;
@@ -193,6 +192,19 @@ impl<'a> Lowerer<'a> {
     fn barrier(&self, scope: Id) -> Result<()> {
         if !matches!(Scope::from_u32(self.program.constant_word(scope)?), Some(Scope::Subgroup | Scope::Invocation)) {
             self.wait_for_group();
+        }
+        Ok(())
+    }
+
+    /// Orders memory as the first two operands, a scope and semantics, ask. A workgroup runs on one thread in program
+    /// order, so only wider scopes need anything. Vulkan has no order stronger than acquire and release.
+    fn fence(&self, operands: Instruction) -> Result<()> {
+        let scope = Scope::from_u32(self.program.constant_word(operands.id(0))?);
+        let semantics = MemorySemantics::from_bits_retain(self.program.constant_word(operands.id(1))?);
+        if !matches!(scope, Some(Scope::Workgroup | Scope::Subgroup | Scope::Invocation))
+            && semantics.intersects(MemorySemantics::UNIFORM_MEMORY | MemorySemantics::IMAGE_MEMORY)
+        {
+            self.b.fence();
         }
         Ok(())
     }

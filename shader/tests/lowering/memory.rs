@@ -1,6 +1,8 @@
 //! Locals, buffers, shared memory and pointers.
 
-use crate::harness::{all_pairs, assembly, check, compute, map, run, small_pairs};
+use softlane_shader::Stage;
+
+use crate::harness::{all_pairs, assembly, check, compute, kernel, map, mapping, run, run_shader, shader, small_pairs};
 
 #[test]
 fn local_arrays_take_any_index() {
@@ -127,4 +129,14 @@ fn device_addresses_link_a_list_across_buffers() {
     );
     let [data, ..] = run(&words, [vec![16, 2, 0, 0, 0, 0], vec![0, 0, 100, 0, 0, 3, 1, 0], vec![0, 2, 10]]);
     assert_eq!(data[2..], [1, 11, 111, 111]);
+}
+
+#[test]
+fn only_barriers_that_other_workgroups_can_notice_become_fences() {
+    for (barrier, fences) in [("memoryBarrierBuffer()", 1), ("groupMemoryBarrier()", 0), ("barrier()", 0)] {
+        let words = mapping(2, "", &format!("results[i] = x; if (y > 0) {{ {barrier}; }} return results[i] + y;"));
+        let shader = shader(&words, Stage::Compute).unwrap();
+        assert_eq!(kernel(&shader, 16, 2).unwrap().to_string().matches("Fence").count(), fences, "{barrier}");
+        assert_eq!(run_shader(&shader, [vec![1, 2, 3, 4], vec![0; 2]])[1], [3, 7]);
+    }
 }

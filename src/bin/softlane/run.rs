@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use image::{ImageFormat, RgbaImage};
+use same_file::is_same_file;
 use softlane::{Driver, Error, Options, Outcome, TargetEnv};
 
 use crate::say;
@@ -45,6 +46,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let scripts = find_all(&arguments.paths)?;
+    spare_inputs(arguments, scripts.iter().chain(&arguments.driver))?;
     let driver = match &arguments.driver {
         Some(manifest) => Driver::from_manifest(manifest)?,
         None => softlane::builtin_driver(arguments.backend.as_deref(), arguments.threads)?,
@@ -55,6 +57,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let mut picture = None;
     for path in &scripts {
         let report = softlane::run_file(path, &driver, &options);
+        spare_inputs(arguments, &report.inputs)?;
         picture = report.picture.or(picture);
         match report.outcome {
             Outcome::Pass => {
@@ -91,6 +94,15 @@ fn find_all(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
         return Err(Error::new(format!("no script found in {}", places.join(", "))));
     }
     Ok(scripts)
+}
+
+/// Fails if the picture would replace one of these files, under any name.
+fn spare_inputs<'a>(arguments: &Arguments, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
+    let Some(image) = &arguments.image else { return Ok(()) };
+    // Comparing opens both files, which would wait for ever on a pipe.
+    let is_same = |input: &&PathBuf| image.is_file() && input.is_file() && is_same_file(image, input).unwrap_or(false);
+    let Some(input) = inputs.into_iter().find(is_same) else { return Ok(()) };
+    Err(Error::new(format!("-i {} would overwrite the input {}", image.display(), input.display())))
 }
 
 /// Prints the cause of a failure, and the line of the script that it concerns.

@@ -210,8 +210,11 @@ impl Format {
 
     /// What buffers of this format support.
     pub fn buffer_features(self) -> Features {
-        if self.has_64_bit_channels() || self.is_compressed() || self.aspects() != Aspects::COLOR {
+        if self.is_compressed() || self.aspects() != Aspects::COLOR {
             return Features::empty();
+        }
+        if self.has_64_bit_channels() {
+            return Features::VERTEX_BUFFER;
         }
         let mut features = Features::UNIFORM_TEXEL_BUFFER | Features::VERTEX_BUFFER;
         features.set(Features::STORAGE_TEXEL_BUFFER, self.is_storable());
@@ -219,7 +222,8 @@ impl Format {
         features
     }
 
-    fn has_64_bit_channels(self) -> bool {
+    /// A shader takes such channels as they are, and only from vertex buffers.
+    pub fn has_64_bit_channels(self) -> bool {
         self.channels()[0].is_some_and(|red| red.bits == 64)
     }
 

@@ -130,6 +130,16 @@ macro_rules! shim {
             None::<vk::$signature>,
         )
     };
+    (@$of:ident $arguments:tt create $signature:ident, $function:path) => {
+        $crate::abi::shim::$of(
+            |device, info, callbacks, out| {
+                // SAFETY: the caller of a Vulkan function promises valid usage.
+                let create = || unsafe { $crate::abi::create(device, $function(device, info), callbacks, out) };
+                $crate::abi::shim::guard(stringify!($signature), create)
+            },
+            None::<vk::$signature>,
+        )
+    };
     (@$of:ident ($($argument:ident)*) $signature:ident, $function:path) => {
         $crate::abi::shim::$of(
             // SAFETY: the caller of a Vulkan function promises valid usage.

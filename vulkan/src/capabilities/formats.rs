@@ -54,12 +54,13 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
     let (format, all) = (Format::from_raw(info.format.as_raw() as u32)?, properties(info.format));
     let features =
         if info.tiling == vk::ImageTiling::LINEAR { all.linear_tiling_features } else { all.optimal_tiling_features };
-    let usable = USAGES.iter().all(|&(usage, needs)| !info.usage.contains(usage) || features.intersects(needs));
+    // A write through a view of a compressed image would not be decoded, so such views add no usage.
+    let is_extended = info.flags.contains(Flags::EXTENDED_USAGE) && !format.is_compressed();
+    let views = Format::ALL.iter().filter(|view| is_extended && view.can_view(format, Aspect::Color));
+    let offered = views.fold(features, |all, view| all | Features::from_raw(view.image_features().bits()));
+    let usable = USAGES.iter().all(|&(usage, needs)| !info.usage.contains(usage) || offered.intersects(needs));
     let unsupported = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED | Flags::PROTECTED;
-    if features.is_empty()
-        || info.flags.intersects(unsupported)
-        || !(usable || (info.flags.contains(Flags::EXTENDED_USAGE) && !format.is_compressed()))
-    {
+    if features.is_empty() || info.flags.intersects(unsupported) || !usable {
         return None;
     }
     let ([width, height, depth], max_array_layers) = match info.ty {

@@ -3,7 +3,7 @@
 use std::ffi::c_void;
 
 use ash::vk;
-use softlane_device::{SUBGROUP_SIZE, limits};
+use softlane_device::limits::{self, INLINE_BLOCK_BYTES};
 
 use super::API_VERSION;
 use super::limits::{DESCRIPTORS, LIMITS, MAX_ALLOCATION, SAMPLE_COUNTS};
@@ -11,7 +11,6 @@ use crate::abi::chain;
 
 const UUID: [u8; vk::UUID_SIZE] = *b"softlane\0\0\0\0\0\0\0\x01";
 const INLINE_BLOCKS: u32 = 16;
-const INLINE_BLOCK_BYTES: u32 = 4096;
 
 pub const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     queue_flags: vk::QueueFlags::from_raw(
@@ -58,11 +57,11 @@ macro_rules! version {
     };
 }
 
-pub unsafe fn fill_chain(next: *mut c_void) {
+pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
     use vk::{ShaderStageFlags as Stages, SubgroupFeatureFlags as Operations};
 
     let subgroups = vk::PhysicalDeviceSubgroupProperties::default()
-        .subgroup_size(SUBGROUP_SIZE)
+        .subgroup_size(subgroup_size)
         .supported_stages(Stages::COMPUTE | Stages::VERTEX | Stages::FRAGMENT)
         .supported_operations(
             Operations::BASIC
@@ -139,9 +138,9 @@ pub unsafe fn fill_chain(next: *mut c_void) {
     version! {
         next: PhysicalDeviceVulkan13Properties { max_inline_uniform_total_size: INLINE_BLOCKS * INLINE_BLOCK_BYTES, }
         PhysicalDeviceSubgroupSizeControlProperties {
-            min_subgroup_size: SUBGROUP_SIZE,
-            max_subgroup_size: SUBGROUP_SIZE,
-            max_compute_workgroup_subgroups: limits::WORKGROUP_INVOCATIONS / SUBGROUP_SIZE,
+            min_subgroup_size: subgroup_size,
+            max_subgroup_size: subgroup_size,
+            max_compute_workgroup_subgroups: limits::WORKGROUP_INVOCATIONS / subgroup_size,
             required_subgroup_size_stages: subgroups.supported_stages,
         }
         PhysicalDeviceInlineUniformBlockProperties {

@@ -45,7 +45,7 @@ fn push(
 ) -> Result {
     let (point, layout) = (convert::bind_point(point)?, &layout.sets[index as usize]);
     let last = cmd.pushed[point as usize].take().filter(|last| last.layout().is_compatible(layout));
-    let set = last.map_or_else(|| DescriptorSet::new(layout), |last| last.duplicate());
+    let set = last.map_or_else(|| DescriptorSet::new(layout, 0), |last| last.duplicate());
     write(&set)?;
     cmd.bind_set(point, index, &set, &[])?;
     cmd.pushed[point as usize] = Some(set);

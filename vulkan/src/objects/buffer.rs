@@ -5,11 +5,11 @@ use softlane_device::{Buffer, BufferView, Memory};
 
 use super::device::Device;
 use super::memory;
-use crate::abi::{Allocator, Handle, New, Out, Result, slice};
+use crate::abi::{Handle, Out, Result, slice};
 use crate::convert;
 
-pub fn create(_: vk::Device, info: &vk::BufferCreateInfo, _: Allocator, new: New<Buffer>) -> Result {
-    new.set(Buffer::new(info.size as usize))
+pub fn create(_: &Device, info: &vk::BufferCreateInfo) -> Result<Buffer> {
+    Ok(Buffer::new(info.size as usize))
 }
 
 pub fn requirements(_: vk::Device, buffer: &Buffer, out: Out<vk::MemoryRequirements>) {
@@ -41,14 +41,9 @@ pub unsafe fn bind2(device: vk::Device, count: u32, infos: *const vk::BindBuffer
     infos.try_for_each(|info| bind(device, info.buffer.object(), info.memory.object(), info.memory_offset as usize))
 }
 
-pub unsafe fn create_view(
-    _: vk::Device,
-    info: &vk::BufferViewCreateInfo,
-    _: Allocator,
-    new: New<Arc<BufferView>>,
-) -> Result {
+pub unsafe fn create_view(_: &Device, info: &vk::BufferViewCreateInfo) -> Result<Arc<BufferView>> {
     let range = info.buffer.object().range(info.offset as usize, info.range as usize)?;
-    new.set(BufferView::new(range, convert::format(info.format)?)?)
+    Ok(BufferView::new(range, convert::format(info.format)?)?)
 }
 
 pub unsafe fn address(device: &Device, info: &vk::BufferDeviceAddressInfo) -> Result<u64> {

@@ -7,7 +7,7 @@ use ash::vk;
 use softlane_device::{CommandList, DescriptorSet, Recorder, catch_panic};
 
 use super::device::Device;
-use crate::abi::{Allocator, Dispatchable, Failure, Handle, New, Pool, Result, slice};
+use crate::abi::{Dispatchable, Failure, Handle, Pool, Result, slice};
 use crate::commands::pass;
 
 pub type CommandPool = Pool<vk::CommandBuffer>;
@@ -73,8 +73,8 @@ impl Recording {
     }
 }
 
-pub fn create_pool(_: &Device, _: &vk::CommandPoolCreateInfo, _: Allocator, new: New<CommandPool>) -> Result {
-    new.set(Pool::default())
+pub fn create_pool(_: &Device, _: &vk::CommandPoolCreateInfo) -> Result<CommandPool> {
+    Ok(Pool::default())
 }
 
 pub unsafe fn reset_pool(_: &Device, pool: &mut CommandPool, flags: vk::CommandPoolResetFlags) -> Result {
@@ -87,10 +87,8 @@ pub unsafe fn reset_pool(_: &Device, pool: &mut CommandPool, flags: vk::CommandP
 pub fn trim_pool(_: &Device, _: vk::CommandPool, _: vk::CommandPoolTrimFlags) {}
 
 pub unsafe fn allocate(device: &Device, info: &vk::CommandBufferAllocateInfo, out: *mut vk::CommandBuffer) -> Result {
-    for index in 0..info.command_buffer_count as usize {
-        out.add(index).write(info.command_pool.object_mut().allocate(device, CommandBuffer::new(Recording::default())));
-    }
-    Ok(())
+    let buffers = (0..info.command_buffer_count).map(|_| CommandBuffer::new(Recording::default()));
+    Pool::allocate(device, info.command_pool, buffers, out)
 }
 
 pub unsafe fn free(_: &Device, pool: &mut CommandPool, count: u32, buffers: *const vk::CommandBuffer) {

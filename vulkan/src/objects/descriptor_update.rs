@@ -5,7 +5,8 @@ use std::sync::Arc;
 use ash::vk::{self, DescriptorType as Type};
 use softlane_device::{Descriptor, DescriptorSet, Resource};
 
-use crate::abi::{Allocator, Failure, Handle, New, Result, Unreturned, chain, slice};
+use super::device::Device;
+use crate::abi::{Failure, Handle, Result, Unreturned, chain, slice};
 
 pub struct Template {
     entries: Vec<vk::DescriptorUpdateTemplateEntry>,
@@ -130,14 +131,9 @@ pub unsafe fn update(
     Unreturned(written.and_then(|()| slice(copies, copy_count).iter().try_for_each(|info| copy(info))))
 }
 
-pub unsafe fn create_template(
-    _: vk::Device,
-    info: &vk::DescriptorUpdateTemplateCreateInfo,
-    _: Allocator,
-    new: New<Template>,
-) -> Result {
+pub unsafe fn create_template(_: &Device, info: &vk::DescriptorUpdateTemplateCreateInfo) -> Result<Template> {
     let entries = slice(info.p_descriptor_update_entries, info.descriptor_update_entry_count).to_vec();
-    new.set(Template { entries, bind_point: info.pipeline_bind_point })
+    Ok(Template { entries, bind_point: info.pipeline_bind_point })
 }
 
 pub unsafe fn update_with_template(

@@ -6,13 +6,14 @@ use ash::vk;
 use super::physical_device::PhysicalDevice;
 use super::private_data::PrivateData;
 use super::queue::Queue;
-use crate::abi::{Allocator, Dispatchable, New, Out, Result, slice};
+use crate::abi::{Allocator, Callbacks, Dispatchable, Out, Owned, Result, slice};
 use crate::capabilities::{extensions, features};
 
 pub type Device = Dispatchable<LogicalDevice>;
 
 pub struct LogicalDevice {
     queue: Queue,
+    pub allocator: Allocator,
     pub extensions: Vec<&'static CStr>,
     pub private_data: PrivateData,
 }
@@ -25,14 +26,22 @@ impl Deref for LogicalDevice {
     }
 }
 
-pub unsafe fn create(physical: &PhysicalDevice, info: &vk::DeviceCreateInfo, _: Allocator, new: New<Device>) -> Result {
+pub unsafe fn create(
+    physical: &PhysicalDevice,
+    info: &vk::DeviceCreateInfo,
+    callbacks: Callbacks,
+    out: Out<Owned<Device>>,
+) -> Result {
     let extensions = extensions::DEVICE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
     features::check(info)?;
-    let queue = Queue::new(softlane_device::Device::new(**physical)?);
-    new.set(Device::new(LogicalDevice { queue, extensions, private_data: PrivateData::default() }))
+    let queue = Queue::new(softlane_device::Device::new(physical.config)?);
+    let allocator = physical.allocator.or_given(callbacks);
+    let device = Device::new(LogicalDevice { queue, allocator, extensions, private_data: PrivateData::default() });
+    out.write(allocator.place(vk::SystemAllocationScope::DEVICE, device)?);
+    Ok(())
 }
 
-pub fn destroy(_device: Option<Box<Device>>, _: Allocator) {}
+pub fn destroy(_device: Option<Owned<Device>>, _: Callbacks) {}
 
 pub fn wait_idle(device: &Device) -> Result {
     Ok(device.wait_idle()?)

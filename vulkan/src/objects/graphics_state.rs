@@ -50,8 +50,9 @@ unsafe fn attachments(info: &vk::GraphicsPipelineCreateInfo) -> Result<(bool, bo
         return Ok((subpass.colors.iter().any(Option::is_some), subpass.depth_stencil.is_some()));
     }
     Ok(chain::find::<vk::PipelineRenderingCreateInfo>(info.p_next).map_or((false, false), |info| {
-        let formats = [info.depth_attachment_format, info.stencil_attachment_format];
-        (info.color_attachment_count > 0, formats != [vk::Format::UNDEFINED; 2])
+        let any = |formats: &[vk::Format]| formats.iter().any(|&format| format != vk::Format::UNDEFINED);
+        let colors = slice(info.p_color_attachment_formats, info.color_attachment_count);
+        (any(colors), any(&[info.depth_attachment_format, info.stencil_attachment_format]))
     }))
 }
 

@@ -4,11 +4,12 @@ use ash::vk;
 use softlane_device::texel::{ImageLayout, Swizzle, ViewInfo, ViewKind};
 use softlane_device::{Image, ImageView, Memory};
 
+use super::device::Device;
 use super::memory;
-use crate::abi::{Allocator, Handle, New, Out, Result, Unreturned, slice};
+use crate::abi::{Handle, Out, Result, slice};
 use crate::convert;
 
-fn image(info: &vk::ImageCreateInfo) -> Result<Image> {
+pub fn create(_: &Device, info: &vk::ImageCreateInfo) -> Result<Image> {
     Ok(Image::new(ImageLayout {
         format: convert::format(info.format)?,
         extent: convert::extent(info.extent),
@@ -18,16 +19,13 @@ fn image(info: &vk::ImageCreateInfo) -> Result<Image> {
     })?)
 }
 
-pub fn create(_: vk::Device, info: &vk::ImageCreateInfo, _: Allocator, new: New<Image>) -> Result {
-    new.set(image(info)?)
-}
-
 pub unsafe fn planned_requirements(
-    _: vk::Device,
+    device: &Device,
     info: &vk::DeviceImageMemoryRequirements,
     out: &mut vk::MemoryRequirements2,
-) -> Unreturned {
-    Unreturned(image(&*info.p_create_info).map(|image| memory::fill_requirements(image.size(), out)))
+) {
+    // An image that cannot be made asks for more than can be allocated.
+    memory::fill_requirements(create(device, &*info.p_create_info).map_or(usize::MAX, |image| image.size()), out);
 }
 
 pub fn requirements(_: vk::Device, image: &Image, out: Out<vk::MemoryRequirements>) {
@@ -63,12 +61,7 @@ pub fn subresource_layout(_: vk::Device, image: &Image, part: &vk::ImageSubresou
     });
 }
 
-pub unsafe fn create_view(
-    _: vk::Device,
-    info: &vk::ImageViewCreateInfo,
-    _: Allocator,
-    new: New<Arc<ImageView>>,
-) -> Result {
+pub unsafe fn create_view(_: &Device, info: &vk::ImageViewCreateInfo) -> Result<Arc<ImageView>> {
     use ViewKind::*;
 
     let image = info.image.object();
@@ -86,7 +79,7 @@ pub unsafe fn create_view(
         levels,
         layers: convert::subrange(range.base_array_layer, range.layer_count, slices),
     };
-    new.set(ImageView::new(image, view)?)
+    Ok(ImageView::new(image, view)?)
 }
 
 fn swizzle(component: vk::ComponentSwizzle) -> Option<Swizzle> {

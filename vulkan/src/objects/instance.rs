@@ -3,8 +3,10 @@ use std::ffi::c_char;
 use ash::vk::{self, Handle as _};
 use softlane_device::Config;
 
-use super::physical_device::PhysicalDevice;
-use crate::abi::{Allocator, Dispatchable, Failure, New, Out, Result, chain, enumerate, enumerate_into, slice};
+use super::physical_device::{Inheritance, PhysicalDevice};
+use crate::abi::{
+    Allocator, Callbacks, Dispatchable, Failure, Out, Owned, Result, chain, enumerate, enumerate_into, slice,
+};
 use crate::capabilities::{API_VERSION, extensions};
 
 /// An instance holds nothing but its one physical device.
@@ -33,16 +35,18 @@ unsafe impl vk::TaggedStructure for InstanceConfig {
 // SAFETY: as above.
 unsafe impl vk::ExtendsInstanceCreateInfo for InstanceConfig {}
 
-pub unsafe fn create(info: &vk::InstanceCreateInfo, _: Allocator, new: New<Instance>) -> Result {
+pub unsafe fn create(info: &vk::InstanceCreateInfo, callbacks: Callbacks, out: Out<Owned<Instance>>) -> Result {
     extensions::INSTANCE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
     let config = chain::find::<InstanceConfig>(info.p_next).map_or_else(Config::from_env, |given| Ok(given.config));
-    match config.and_then(|config| config.check().map(|()| config)) {
-        Ok(config) => new.set(Instance::new(PhysicalDevice::new(config))),
-        Err(error) => Err(Failure::from(error).with_code(vk::Result::ERROR_INITIALIZATION_FAILED)),
-    }
+    let config = config.and_then(|config| config.check().map(|()| config));
+    let config = config.map_err(|error| Failure::from(error).with_code(vk::Result::ERROR_INITIALIZATION_FAILED))?;
+    let allocator = Allocator::default().or_given(callbacks);
+    let instance = Instance::new(PhysicalDevice::new(Inheritance { config, allocator }));
+    out.write(allocator.place(vk::SystemAllocationScope::INSTANCE, instance)?);
+    Ok(())
 }
 
-pub fn destroy(_instance: Option<Box<Instance>>, _: Allocator) {}
+pub fn destroy(_instance: Option<Owned<Instance>>, _: Callbacks) {}
 
 pub fn version(out: Out<u32>) -> Result {
     out.write(API_VERSION);

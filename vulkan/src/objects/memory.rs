@@ -4,20 +4,19 @@ use ash::vk;
 use softlane_device::{Error, MEMORY_ALIGNMENT, Memory};
 
 use super::device::Device;
-use crate::abi::{Allocator, New, Out, Result, chain, destroy};
+use crate::abi::{Callbacks, Out, Owned, Result, chain, destroy};
 use crate::capabilities::limits::MAX_ALLOCATION;
 
-pub fn allocate(_: vk::Device, info: &vk::MemoryAllocateInfo, _: Allocator, new: New<Arc<Memory>>) -> Result {
+pub fn allocate(_: &Device, info: &vk::MemoryAllocateInfo) -> Result<Arc<Memory>> {
     if info.allocation_size > MAX_ALLOCATION {
         return Err(Error::OutOfMemory(info.allocation_size as usize).into());
     }
-    new.set(Memory::new(info.allocation_size as usize)?)
+    Ok(Memory::new(info.allocation_size as usize)?)
 }
 
-#[expect(clippy::redundant_allocation, reason = "the box is the handle")]
-pub fn free(device: &Device, memory: Option<Box<Arc<Memory>>>, allocator: Allocator) {
+pub fn free(device: &Device, memory: Option<Owned<Arc<Memory>>>, callbacks: Callbacks) {
     let last = memory.as_deref().cloned();
-    destroy::<vk::DeviceMemory>(device, memory, allocator);
+    destroy::<vk::DeviceMemory>(device, memory, callbacks);
     if let Some(memory) = last {
         memory.discard();
     }

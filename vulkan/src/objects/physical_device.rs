@@ -5,10 +5,16 @@ use std::ffi::c_char;
 use ash::vk::{self, PhysicalDevice as Any};
 use softlane_device::Config;
 
-use crate::abi::{Dispatchable, Out, Result, chain, enumerate, enumerate_into};
+use crate::abi::{Allocator, Dispatchable, Out, Result, chain, enumerate, enumerate_into};
 use crate::capabilities::{extensions, features, formats, properties};
 
-pub type PhysicalDevice = Dispatchable<Config>;
+pub type PhysicalDevice = Dispatchable<Inheritance>;
+
+/// What an instance passes on to its devices.
+pub struct Inheritance {
+    pub config: Config,
+    pub allocator: Allocator,
+}
 
 pub unsafe fn extensions(
     _: Any,
@@ -40,9 +46,9 @@ pub fn properties(_: Any, out: Out<vk::PhysicalDeviceProperties>) {
     out.write(properties::core());
 }
 
-pub unsafe fn properties2(_: Any, out: &mut vk::PhysicalDeviceProperties2) {
+pub unsafe fn properties2(device: &PhysicalDevice, out: &mut vk::PhysicalDeviceProperties2) {
     out.properties = properties::core();
-    properties::fill_chain(out.p_next);
+    properties::fill_chain(out.p_next, device.config.subgroup_size());
 }
 
 pub fn memory(_: Any, out: Out<vk::PhysicalDeviceMemoryProperties>) {
@@ -93,9 +99,13 @@ pub unsafe fn image_format2(
     out: &mut vk::ImageFormatProperties2,
 ) -> Result {
     let external = chain::find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
-    let answer = formats::image_properties(info).filter(|_| external.is_none_or(|info| info.handle_type.is_empty()));
+    let stencil = chain::find::<vk::ImageStencilUsageCreateInfo>(info.p_next).map(|stencil| stencil.stencil_usage);
+    let info = info.usage(info.usage | stencil.unwrap_or_default());
+    let answer = formats::image_properties(&info).filter(|_| external.is_none_or(|info| info.handle_type.is_empty()));
     out.image_format_properties = answer.unwrap_or_default();
     chain::fill(out.p_next, vk::ExternalImageFormatProperties::default());
+    let planes = vk::SamplerYcbcrConversionImageFormatProperties::default().combined_image_sampler_descriptor_count(1);
+    chain::fill(out.p_next, planes);
     answer.map(drop).ok_or_else(|| vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
 }
 

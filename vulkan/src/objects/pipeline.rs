@@ -2,7 +2,6 @@
 
 use std::ffi::{CStr, c_void};
 use std::sync::Arc;
-
 use std::time::Instant;
 
 use ash::vk;
@@ -10,17 +9,12 @@ use softlane_device::{Module, Pipeline, Shader, Specialization, Stage, with_defa
 
 use super::device::Device;
 use super::graphics_state;
-use crate::abi::{Allocator, Failure, Handle, New, Result, chain, slice};
+use crate::abi::{Callbacks, Failure, Handle, Owned, Result, adopt, chain, slice};
 
-pub unsafe fn create_shader_module(
-    device: &Device,
-    info: &vk::ShaderModuleCreateInfo,
-    _: Allocator,
-    new: New<Arc<Module>>,
-) -> Result {
+pub unsafe fn create_shader_module(device: &Device, info: &vk::ShaderModuleCreateInfo) -> Result<Arc<Module>> {
     // Programs that embed SPIR-V as bytes often forget to align it.
     let words = slice(info.p_code.cast(), info.code_size / 4).iter().map(|&word| u32::from_ne_bytes(word)).collect();
-    new.set(Module::new(device, words)?)
+    Ok(Module::new(device, words)?)
 }
 
 unsafe fn shader(device: &Device, info: &vk::PipelineShaderStageCreateInfo) -> Result<Arc<Shader>> {
@@ -34,6 +28,7 @@ unsafe fn shader(device: &Device, info: &vk::PipelineShaderStageCreateInfo) -> R
         other => return Err(Failure::unsupported(format!("the shader stage {other:?}"))),
     };
     let mut specialization = Specialization::default();
+    specialization.subgroup_size = device.config().subgroup_size;
     if let Some(constants) = info.p_specialization_info.as_ref() {
         let data = slice(constants.p_data.cast::<u8>(), constants.data_size);
         for entry in slice(constants.p_map_entries, constants.map_entry_count) {
@@ -49,8 +44,10 @@ unsafe fn shader(device: &Device, info: &vk::PipelineShaderStageCreateInfo) -> R
 
 /// Leaves null for each pipeline that is not made, and gives the first failure.
 unsafe fn create_each<Info>(
+    device: &Device,
     infos: &[Info],
-    out: *mut vk::Pipeline,
+    callbacks: Callbacks,
+    out: *mut Option<Owned<Arc<Pipeline>>>,
     header: impl Fn(&Info) -> (*const c_void, vk::PipelineCreateFlags),
     create: impl Fn(&Info) -> Result<Arc<Pipeline>>,
 ) -> Result {
@@ -58,8 +55,9 @@ unsafe fn create_each<Info>(
     let mut outcome = Ok(());
     for (index, info) in infos.iter().enumerate() {
         let (start, (next, flags)) = (Instant::now(), header(info));
-        match with_default_float_state(|| create(info)) {
-            Ok(pipeline) => out.add(index).write(vk::Pipeline::from_pointer(Box::into_raw(Box::new(pipeline)))),
+        let pipeline = with_default_float_state(|| create(info));
+        match pipeline.and_then(|pipeline| adopt(device, device.allocator.or_given(callbacks), pipeline)) {
+            Ok(pipeline) => out.add(index).write(Some(pipeline)),
             Err(failure) if flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) => {
                 return outcome.and(Err(failure));
             }
@@ -81,13 +79,13 @@ pub unsafe fn create_compute(
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::ComputePipelineCreateInfo,
-    _: Allocator,
-    out: *mut vk::Pipeline,
+    callbacks: Callbacks,
+    out: *mut Option<Owned<Arc<Pipeline>>>,
 ) -> Result {
     let create = |info: &vk::ComputePipelineCreateInfo| {
         Ok(Pipeline::compute(device, &info.layout.object().root, shader(device, &info.stage)?)?)
     };
-    create_each(slice(infos, count), out, |info| (info.p_next, info.flags), create)
+    create_each(device, slice(infos, count), callbacks, out, |info| (info.p_next, info.flags), create)
 }
 
 pub unsafe fn create_graphics(
@@ -95,8 +93,8 @@ pub unsafe fn create_graphics(
     _: vk::PipelineCache,
     count: u32,
     infos: *const vk::GraphicsPipelineCreateInfo,
-    _: Allocator,
-    out: *mut vk::Pipeline,
+    callbacks: Callbacks,
+    out: *mut Option<Owned<Arc<Pipeline>>>,
 ) -> Result {
     let create = |info: &vk::GraphicsPipelineCreateInfo| {
         let stages = slice(info.p_stages, info.stage_count);
@@ -104,5 +102,5 @@ pub unsafe fn create_graphics(
         let shaders = stages.iter().map(|stage| shader(device, stage)).collect::<Result<_>>()?;
         Ok(Pipeline::graphics(device, &info.layout.object().root, shaders, graphics_state::read(info, tessellates)?)?)
     };
-    create_each(slice(infos, count), out, |info| (info.p_next, info.flags), create)
+    create_each(device, slice(infos, count), callbacks, out, |info| (info.p_next, info.flags), create)
 }

@@ -2,16 +2,17 @@
 
 use ash::vk;
 
-use crate::abi::{Allocator, New, Result};
+use super::device::Device;
+use crate::abi::Result;
 use crate::capabilities::properties;
 
 pub struct PipelineCache(vk::PipelineCacheHeaderVersionOne);
 
 const SIZE: usize = size_of::<vk::PipelineCacheHeaderVersionOne>();
 
-pub fn create(_: vk::Device, _: &vk::PipelineCacheCreateInfo, _: Allocator, new: New<PipelineCache>) -> Result {
+pub fn create(_: &Device, _: &vk::PipelineCacheCreateInfo) -> Result<PipelineCache> {
     let vk::PhysicalDeviceProperties { vendor_id, device_id, pipeline_cache_uuid, .. } = properties::core();
-    new.set(PipelineCache(vk::PipelineCacheHeaderVersionOne {
+    Ok(PipelineCache(vk::PipelineCacheHeaderVersionOne {
         header_size: SIZE as u32,
         header_version: vk::PipelineCacheHeaderVersion::ONE,
         vendor_id,

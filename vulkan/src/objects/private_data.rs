@@ -8,7 +8,7 @@ use ash::vk;
 use rustc_hash::FxHashMap;
 
 use super::device::Device;
-use crate::abi::{Allocator, New, Out, Result};
+use crate::abi::{Out, Result};
 
 /// A number that no other slot of the device has had.
 pub struct Slot(u64);
@@ -35,8 +35,8 @@ impl PrivateData {
     }
 }
 
-pub fn create(device: &Device, _: &vk::PrivateDataSlotCreateInfo, _: Allocator, new: New<Slot>) -> Result {
-    new.set(Slot(device.private_data.slots.fetch_add(1, Relaxed)))
+pub fn create(device: &Device, _: &vk::PrivateDataSlotCreateInfo) -> Result<Slot> {
+    Ok(Slot(device.private_data.slots.fetch_add(1, Relaxed)))
 }
 
 pub fn set(device: &Device, _: vk::ObjectType, handle: u64, slot: &Slot, word: u64) -> Result {

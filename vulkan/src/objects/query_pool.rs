@@ -5,14 +5,14 @@ use ash::vk;
 use softlane_device::{Error, Query, QueryPool};
 
 use super::device::Device;
-use crate::abi::{Allocator, Failure, New, Result, Status, Unreturned};
+use crate::abi::{Failure, Result, Status, Unreturned};
 use crate::convert;
 
-pub fn create(_: &Device, info: &vk::QueryPoolCreateInfo, _: Allocator, new: New<Arc<QueryPool>>) -> Result {
+pub fn create(_: &Device, info: &vk::QueryPoolCreateInfo) -> Result<Arc<QueryPool>> {
     match info.query_type {
-        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => new.set(QueryPool::new(info.query_count, None)),
+        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => Ok(QueryPool::new(info.query_count, None)),
         vk::QueryType::PIPELINE_STATISTICS => {
-            new.set(QueryPool::new(info.query_count, Some(info.pipeline_statistics.as_raw())))
+            Ok(QueryPool::new(info.query_count, Some(info.pipeline_statistics.as_raw())))
         }
         other => Err(Failure::unsupported(format!("the query type {other:?}"))),
     }

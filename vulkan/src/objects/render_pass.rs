@@ -5,7 +5,8 @@ use std::sync::Arc;
 use ash::vk;
 use softlane_device::{AttachmentInfo, ImageView, Operations, RenderPass, Subpass};
 
-use crate::abi::{Allocator, Handle, New, Out, Result, chain, slice};
+use super::device::Device;
+use crate::abi::{Handle, Out, Result, chain, slice};
 use crate::convert;
 
 pub struct Framebuffer {
@@ -46,26 +47,16 @@ macro_rules! read {
     }};
 }
 
-pub unsafe fn create(
-    _: vk::Device,
-    info: &vk::RenderPassCreateInfo,
-    _: Allocator,
-    new: New<Arc<RenderPass>>,
-) -> Result {
+pub unsafe fn create(_: &Device, info: &vk::RenderPassCreateInfo) -> Result<Arc<RenderPass>> {
     let (attachments, mut subpasses) = read!(info);
     if let Some(multiview) = chain::find::<vk::RenderPassMultiviewCreateInfo>(info.p_next) {
         let masks = slice(multiview.p_view_masks, multiview.subpass_count);
         subpasses.iter_mut().zip(masks).for_each(|(subpass, &mask)| subpass.view_mask = mask);
     }
-    new.set(RenderPass::new(attachments, subpasses)?)
+    Ok(RenderPass::new(attachments, subpasses)?)
 }
 
-pub unsafe fn create2(
-    _: vk::Device,
-    info: &vk::RenderPassCreateInfo2,
-    _: Allocator,
-    new: New<Arc<RenderPass>>,
-) -> Result {
+pub unsafe fn create2(_: &Device, info: &vk::RenderPassCreateInfo2) -> Result<Arc<RenderPass>> {
     let (attachments, mut subpasses) = read!(info);
     for (subpass, description) in subpasses.iter_mut().zip(slice(info.p_subpasses, info.subpass_count)) {
         subpass.view_mask = description.view_mask;
@@ -75,20 +66,15 @@ pub unsafe fn create2(
             subpass.stencil_resolve = target.filter(|_| resolve.stencil_resolve_mode != vk::ResolveModeFlags::NONE);
         }
     }
-    new.set(RenderPass::new(attachments, subpasses)?)
+    Ok(RenderPass::new(attachments, subpasses)?)
 }
 
 pub fn granularity(_: vk::Device, _: vk::RenderPass, out: Out<vk::Extent2D>) {
     out.write(vk::Extent2D { width: 1, height: 1 });
 }
 
-pub unsafe fn create_framebuffer(
-    _: vk::Device,
-    info: &vk::FramebufferCreateInfo,
-    _: Allocator,
-    new: New<Framebuffer>,
-) -> Result {
+pub unsafe fn create_framebuffer(_: &Device, info: &vk::FramebufferCreateInfo) -> Result<Framebuffer> {
     let views = || slice(info.p_attachments, info.attachment_count).iter().map(|view| view.object().clone()).collect();
     let has_views = !info.flags.contains(vk::FramebufferCreateFlags::IMAGELESS);
-    new.set(Framebuffer { views: has_views.then(views), layers: info.layers })
+    Ok(Framebuffer { views: has_views.then(views), layers: info.layers })
 }

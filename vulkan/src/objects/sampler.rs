@@ -4,10 +4,11 @@ use ash::vk;
 use softlane_device::Sampler;
 use softlane_device::texel::{AddressMode, SamplerDescriptor, SamplerState};
 
-use crate::abi::{Allocator, Failure, New, Result};
+use super::device::Device;
+use crate::abi::{Callbacks, Failure, Result};
 use crate::convert;
 
-pub fn create(_: vk::Device, info: &vk::SamplerCreateInfo, _: Allocator, new: New<Arc<Sampler>>) -> Result {
+pub fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sampler>> {
     let address =
         [address_mode(info.address_mode_u)?, address_mode(info.address_mode_v)?, address_mode(info.address_mode_w)?];
     let state = SamplerState {
@@ -28,7 +29,7 @@ pub fn create(_: vk::Device, info: &vk::SamplerCreateInfo, _: Allocator, new: Ne
         max_lod: info.max_lod,
         max_anisotropy: info.max_anisotropy,
     };
-    new.set(Arc::new(Sampler { state, descriptor }))
+    Ok(Arc::new(Sampler { state, descriptor }))
 }
 
 fn address_mode(mode: vk::SamplerAddressMode) -> Result<AddressMode> {
@@ -43,11 +44,11 @@ fn address_mode(mode: vk::SamplerAddressMode) -> Result<AddressMode> {
 pub fn create_ycbcr_conversion(
     _: vk::Device,
     _: &vk::SamplerYcbcrConversionCreateInfo,
-    _: Allocator,
+    _: Callbacks,
     _: *mut vk::SamplerYcbcrConversion,
 ) -> Result {
     Err(Failure::unsupported("Y'CbCr conversion"))
 }
 
 /// None can be created, so the handle is null.
-pub fn destroy_ycbcr_conversion(_: vk::Device, _: vk::SamplerYcbcrConversion, _: Allocator) {}
+pub fn destroy_ycbcr_conversion(_: vk::Device, _: vk::SamplerYcbcrConversion, _: Callbacks) {}

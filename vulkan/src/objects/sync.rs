@@ -7,7 +7,7 @@ use ash::vk;
 use softlane_device::{Flag, Timeline};
 
 use super::device::Device;
-use crate::abi::{Allocator, Failure, Handle, New, Out, Result, Status, chain, slice};
+use crate::abi::{Failure, Handle, Out, Result, Status, chain, slice};
 
 pub struct Semaphore {
     /// A binary semaphore needs no state: it has been signalled by the time that the queue comes to a wait for it.
@@ -20,15 +20,10 @@ impl Semaphore {
     }
 }
 
-pub unsafe fn create_semaphore(
-    device: &Device,
-    info: &vk::SemaphoreCreateInfo,
-    _: Allocator,
-    new: New<Semaphore>,
-) -> Result {
+pub unsafe fn create_semaphore(device: &Device, info: &vk::SemaphoreCreateInfo) -> Result<Semaphore> {
     let kind = chain::find::<vk::SemaphoreTypeCreateInfo>(info.p_next);
     let timeline = kind.filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
-    new.set(Semaphore { timeline: timeline.map(|kind| Timeline::new(device, kind.initial_value)) })
+    Ok(Semaphore { timeline: timeline.map(|kind| Timeline::new(device, kind.initial_value)) })
 }
 
 pub fn semaphore_value(device: &Device, semaphore: &Semaphore, out: Out<u64>) -> Result {
@@ -51,8 +46,8 @@ fn wait(device: &Device, states: impl Iterator<Item = bool> + Clone, for_all: bo
     Ok(if device.wait(Duration::from_nanos(timeout), ready)? { vk::Result::SUCCESS } else { vk::Result::TIMEOUT })
 }
 
-pub fn create_fence(device: &Device, info: &vk::FenceCreateInfo, _: Allocator, new: New<Arc<Flag>>) -> Result {
-    new.set(Flag::new(device, info.flags.contains(vk::FenceCreateFlags::SIGNALED)))
+pub fn create_fence(device: &Device, info: &vk::FenceCreateInfo) -> Result<Arc<Flag>> {
+    Ok(Flag::new(device, info.flags.contains(vk::FenceCreateFlags::SIGNALED)))
 }
 
 pub unsafe fn reset_fences(_: &Device, count: u32, fences: *const vk::Fence) -> Result {
@@ -74,8 +69,8 @@ pub unsafe fn wait_for_fences(
     wait(device, slice(fences, count).iter().map(|fence| fence.object().is_set()), all != vk::FALSE, timeout)
 }
 
-pub fn create_event(device: &Device, _: &vk::EventCreateInfo, _: Allocator, new: New<Arc<Flag>>) -> Result {
-    new.set(Flag::new(device, false))
+pub fn create_event(device: &Device, _: &vk::EventCreateInfo) -> Result<Arc<Flag>> {
+    Ok(Flag::new(device, false))
 }
 
 pub fn event_status(device: &Device, event: &Arc<Flag>) -> Status {

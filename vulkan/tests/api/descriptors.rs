@@ -180,3 +180,67 @@ fn null_descriptors_and_the_bytes_past_a_range_read_zero_and_take_no_writes() {
     assert_eq!(out.read()[..4], [0, 0, 6, 0]);
     assert_eq!(data.read(), [1, 2, 3, 4, 5, 6, 7, 8]);
 }
+
+#[test]
+fn a_variable_binding_ends_at_the_count_of_its_set() {
+    const SETS: usize = 3;
+    let gpu = Gpu::new();
+    let binding = |binding, descriptor_type, descriptor_count| {
+        let plain = vk::DescriptorSetLayoutBinding { binding, descriptor_type, descriptor_count, ..Default::default() };
+        plain.stage_flags(vk::ShaderStageFlags::COMPUTE)
+    };
+    let bindings = [binding(0, Type::STORAGE_BUFFER, 1), binding(1, Type::SAMPLED_IMAGE, 500_000)];
+    let flags = [Flags::empty(), Flags::VARIABLE_DESCRIPTOR_COUNT | Flags::PARTIALLY_BOUND];
+    let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
+    let layouts = [own!(gpu, create_descriptor_set_layout, destroy_descriptor_set_layout, info); SETS];
+    let sizes =
+        bindings.map(|it| vk::DescriptorPoolSize { ty: it.descriptor_type, descriptor_count: 40 * SETS as u32 });
+    let info = vk::DescriptorPoolCreateInfo::default().max_sets(SETS as u32).pool_sizes(&sizes);
+    let pool = own!(gpu, create_descriptor_pool, destroy_descriptor_pool, info);
+    let counts = [0, 3, 40];
+    let mut variable = vk::DescriptorSetVariableDescriptorCountAllocateInfo::default().descriptor_counts(&counts);
+    let info = vk::DescriptorSetAllocateInfo::default().descriptor_pool(pool).set_layouts(&layouts);
+    let sets = unsafe { gpu.allocate_descriptor_sets(&info.push_next(&mut variable)) }.unwrap();
+
+    let images = [RGBA8, vk::Format::B8G8R8A8_UNORM].map(|format| gpu.image_of(image_2d(format, 1, 1), &[1]));
+    let text = "layout(local_size_x = 64) in;
+        layout(binding = 1) uniform texture2D textures[];
+        void main() {
+            uint lane = gl_LocalInvocationIndex;
+            results[lane] = packUnorm4x8(texelFetch(textures[nonuniformEXT(lane)], ivec2(0), 0));
+        }";
+    for (&set, count) in sets.iter().zip(counts) {
+        let out = gpu.buffer(&[9; 64]);
+        gpu.write(set, 0, Type::STORAGE_BUFFER, Write::default().buffer_info(&out.info()));
+        for element in 0..count {
+            let info = [sampled(&images[element as usize % 2])];
+            gpu.write(set, 1, Type::SAMPLED_IMAGE, Write::default().dst_array_element(element).image_info(&info));
+        }
+        gpu.run(|cmd| gpu.dispatch(cmd, (layouts[0], set), &[], &[OUT, text].concat()));
+        let expected = |element: u32| if element < count { 1u32 << (element % 2 * 16) } else { 0 };
+        assert_eq!(out.read(), Vec::from_iter((0..64).map(expected)));
+    }
+}
+
+#[test]
+fn an_inline_block_counts_as_one_descriptor_and_varies_up_to_its_own_limit() {
+    let gpu = Gpu::new();
+    let mut limits = vk::PhysicalDeviceVulkan11Properties::default();
+    let mut inline = vk::PhysicalDeviceVulkan13Properties::default();
+    let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut limits).push_next(&mut inline);
+    unsafe { gpu.instance.get_physical_device_properties2(gpu.physical, &mut properties) };
+    let binding = vk::DescriptorSetLayoutBinding::default();
+    let bindings = [
+        binding.descriptor_type(Type::SAMPLER).descriptor_count(limits.max_per_set_descriptors - 1),
+        binding.binding(1).descriptor_type(Type::INLINE_UNIFORM_BLOCK).descriptor_count(256),
+    ];
+    let flags = [Flags::empty(), Flags::VARIABLE_DESCRIPTOR_COUNT];
+    let mut flags = vk::DescriptorSetLayoutBindingFlagsCreateInfo::default().binding_flags(&flags);
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings).push_next(&mut flags);
+    let mut variable = vk::DescriptorSetVariableDescriptorCountLayoutSupport::default();
+    let mut support = vk::DescriptorSetLayoutSupport::default().push_next(&mut variable);
+    unsafe { gpu.get_descriptor_set_layout_support(&info, &mut support) };
+    assert_eq!(support.supported, vk::TRUE);
+    assert_eq!(variable.max_variable_descriptor_count, inline.max_inline_uniform_block_size);
+}

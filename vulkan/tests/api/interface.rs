@@ -73,3 +73,23 @@ fn the_manual_lists_exactly_the_device_extensions() {
     let listed = section.split('`').skip(1).step_by(2);
     assert_eq!(BTreeSet::from_iter(reported), BTreeSet::from_iter(listed));
 }
+
+#[test]
+fn an_image_may_have_the_usages_of_its_views_and_no_others() {
+    use vk::{Format, ImageCreateFlags as Flags, ImageUsageFlags as Usage};
+
+    let gpu = Gpu::new();
+    let is_supported = |format, flags, usage, stencil_usage: Option<Usage>| {
+        let info = vk::PhysicalDeviceImageFormatInfo2::default().ty(vk::ImageType::TYPE_2D).format(format);
+        let info = info.flags(flags).usage(usage);
+        let mut stencil = stencil_usage.map(|usage| vk::ImageStencilUsageCreateInfo::default().stencil_usage(usage));
+        let (info, mut answer) = (stencil.as_mut().map_or(info, |stencil| info.push_next(stencil)), Default::default());
+        unsafe { gpu.instance.get_physical_device_image_format_properties2(gpu.physical, &info, &mut answer) }.is_ok()
+    };
+    let (plain, extended) = (Flags::empty(), Flags::MUTABLE_FORMAT | Flags::EXTENDED_USAGE);
+    assert!(!is_supported(Format::R8G8B8A8_SRGB, plain, Usage::STORAGE, None));
+    assert!(is_supported(Format::R8G8B8A8_SRGB, extended, Usage::STORAGE, None));
+    assert!(!is_supported(Format::R8G8B8A8_SRGB, extended, Usage::DEPTH_STENCIL_ATTACHMENT, None));
+    assert!(is_supported(Format::D32_SFLOAT_S8_UINT, plain, Usage::SAMPLED, Some(Usage::INPUT_ATTACHMENT)));
+    assert!(!is_supported(Format::D32_SFLOAT_S8_UINT, plain, Usage::SAMPLED, Some(Usage::STORAGE)));
+}

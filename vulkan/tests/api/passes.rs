@@ -325,3 +325,37 @@ fn statistics_come_in_the_order_of_their_bits() {
     unsafe { gpu.get_query_pool_results(pool, 0, &mut results, vk::QueryResultFlags::WITH_AVAILABILITY) }.unwrap();
     assert_eq!(results, [[3, 1, 1, 32, 30, 1]]);
 }
+
+#[test]
+fn the_aspect_that_a_resolve_leaves_out_is_still_cleared() {
+    use vk::ResolveModeFlags as Mode;
+
+    const DEPTH: vk::Format = vk::Format::D32_SFLOAT_S8_UINT;
+    let gpu = Gpu::new();
+    let counts = [Samples::TYPE_4, Samples::TYPE_1];
+    let attachments =
+        counts.map(|count| attachment(Load::CLEAR).format(DEPTH).samples(count).stencil_load_op(Load::CLEAR));
+    let clears = [(0.5, 7), (0.25, 3)]
+        .map(|(depth, stencil)| vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth, stencil } });
+    let ([source], [target]) = (reference(0), reference(1));
+    for (modes, expected) in [
+        ([Mode::SAMPLE_ZERO, Mode::NONE], [0.5f32.to_bits(), 3]),
+        ([Mode::NONE, Mode::SAMPLE_ZERO], [0.25f32.to_bits(), 7]),
+    ] {
+        let images = counts.map(|count| gpu.image(image_2d(DEPTH, 1, 1).samples(count)));
+        let resolve = vk::SubpassDescriptionDepthStencilResolve::default().depth_stencil_resolve_attachment(&target);
+        let mut resolve = resolve.depth_resolve_mode(modes[0]).stencil_resolve_mode(modes[1]);
+        let subpasses = [vk::SubpassDescription2::default().depth_stencil_attachment(&source).push_next(&mut resolve)];
+        let info = vk::RenderPassCreateInfo2::default().attachments(&attachments).subpasses(&subpasses);
+        let (pass, views) = (own!(gpu, create_render_pass2, destroy_render_pass, info), images.map(|image| image.view));
+        let info = vk::FramebufferCreateInfo::default().render_pass(pass).attachments(&views);
+        let framebuffer = own!(gpu, create_framebuffer, destroy_framebuffer, info.width(1).height(1).layers(1));
+        let info = vk::RenderPassBeginInfo::default().render_pass(pass).framebuffer(framebuffer).clear_values(&clears);
+        gpu.run(|cmd| unsafe {
+            gpu.cmd_begin_render_pass(cmd, &info.render_area(area(0, 0, 1, 1)), vk::SubpassContents::INLINE);
+            gpu.cmd_end_render_pass(cmd);
+        });
+        let read = |aspect| gpu.download(&images[1], images[1].layers(0).aspect_mask(aspect))[0];
+        assert_eq!([Aspects::DEPTH, Aspects::STENCIL].map(read), expected);
+    }
+}

@@ -1,7 +1,7 @@
 use ash::ext;
 use ash::vk::{self, CompareOp, DynamicState as Dynamic, StencilOp};
 
-use crate::harness::{Gpu, Graphics, RGBA8, area, image_2d};
+use crate::harness::{Gpu, Graphics, RGBA8, area, image_2d, own};
 
 #[test]
 fn depth_stencil_and_culling_change_between_the_draws_of_one_pipeline() {
@@ -112,4 +112,83 @@ fn a_pass_may_have_more_draws_than_one_batch_holds() {
     };
     gpu.run(|cmd| gpu.render(cmd, &image, Default::default(), || draws(cmd)));
     assert_eq!(gpu.texels(&image), [1, 6, 0]);
+}
+
+#[test]
+fn alpha_to_one_replaces_only_alpha() {
+    let gpu = Gpu::new();
+    let image = gpu.image(image_2d(RGBA8, 2, 1));
+    let draw = |cmd, alpha_to_one| {
+        gpu.bind_graphics(cmd, &image, Graphics { alpha_to_one, ..Default::default() });
+        gpu.paint(cmd, alpha_to_one.into(), 5);
+    };
+    gpu.run(|cmd| {
+        gpu.render(cmd, &image, Default::default(), || [false, true].into_iter().for_each(|on| draw(cmd, on)))
+    });
+    assert_eq!(gpu.texels(&image), [5, 0xff00_0005]);
+}
+
+#[test]
+fn without_attachments_each_pipeline_has_its_own_sample_count() {
+    let gpu = Gpu::new();
+    let size = gpu.image(image_2d(RGBA8, 5, 2));
+    let info = vk::QueryPoolCreateInfo::default().query_type(vk::QueryType::OCCLUSION).query_count(4);
+    let pool = own!(gpu, create_query_pool, destroy_query_pool, info);
+    let unused = [vk::RenderingAttachmentInfo::default()];
+    let info = vk::RenderingInfo::default().render_area(area(0, 0, 5, 2)).layer_count(1).color_attachments(&unused);
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_reset_query_pool(cmd, pool, 0, 4);
+        gpu.cmd_begin_rendering(cmd, &info);
+        for (query, samples) in (0..).zip([4, 1, 8, 2].map(vk::SampleCountFlags::from_raw)) {
+            let (fragment, colors) = ("void main() {}", &[vk::Format::UNDEFINED]);
+            gpu.bind_graphics(cmd, &size, Graphics { fragment, colors, samples, ..Default::default() });
+            gpu.cmd_begin_query(cmd, pool, query, vk::QueryControlFlags::PRECISE);
+            gpu.cmd_draw(cmd, 3, 1, 0, 0);
+            gpu.cmd_end_query(cmd, pool, query);
+        }
+        gpu.cmd_end_rendering(cmd);
+    });
+    let mut counts = [0u32; 4];
+    unsafe { gpu.get_query_pool_results(pool, 0, &mut counts, Default::default()) }.unwrap();
+    assert_eq!(counts, [40, 10, 80, 20]);
+}
+
+#[test]
+fn the_4444_formats_have_alpha_on_top() {
+    let gpu = Gpu::new();
+    let fragment = "layout(location = 0) out vec4 color; void main() { color = vec4(1, 2, 3, 4) / 15.0; }";
+    for (format, bits) in [(vk::Format::A4R4G4B4_UNORM_PACK16, 0x4123), (vk::Format::A4B4G4R4_UNORM_PACK16, 0x4321)] {
+        let [packed, wide] = [format, RGBA8].map(|format| gpu.image(image_2d(format, 1, 1)));
+        let corners = [Default::default(), vk::Offset3D { x: 1, y: 1, z: 1 }];
+        let blit = vk::ImageBlit::default().src_subresource(packed.layers(0)).dst_subresource(wide.layers(0));
+        let (blits, general) = ([blit.src_offsets(corners).dst_offsets(corners)], vk::ImageLayout::GENERAL);
+        gpu.run(|cmd| unsafe {
+            gpu.bind_graphics(cmd, &packed, Graphics { fragment, colors: &[format], ..Default::default() });
+            gpu.render(cmd, &packed, Default::default(), || gpu.paint(cmd, 0, 0));
+            gpu.barrier(cmd);
+            gpu.cmd_blit_image(cmd, packed.handle, general, wide.handle, general, &blits, vk::Filter::NEAREST);
+        });
+        assert_eq!([gpu.texels(&packed), gpu.texels(&wide)], [[bits], [0x4433_2211]]);
+    }
+}
+
+#[test]
+fn a_viewport_can_cover_the_largest_image_or_hang_over_either_end() {
+    let gpu = Gpu::new();
+    let limits = unsafe { gpu.instance.get_physical_device_properties(gpu.physical) }.limits;
+    let size = limits.max_image_dimension2_d;
+    assert!(limits.max_viewport_dimensions.iter().all(|&limit| limit >= size));
+    for [width, height] in [[size, 1], [1, size]] {
+        let image = gpu.image(image_2d(RGBA8, width, height));
+        let whole = vk::Viewport::default().width(size as f32).height(size as f32).max_depth(1.0);
+        let draws = |cmd| unsafe {
+            gpu.bind_graphics(cmd, &image, Graphics::default());
+            for (instance, shift) in (1..).zip([0.0, 1.0 - size as f32, size as f32 - 1.0]) {
+                gpu.cmd_set_viewport_with_count(cmd, &[if width > 1 { whole.x(shift) } else { whole.y(shift) }]);
+                gpu.cmd_draw(cmd, 3, 1, 0, instance);
+            }
+        };
+        gpu.run(|cmd| gpu.render(cmd, &image, Default::default(), || draws(cmd)));
+        assert!(gpu.texels(&image) == [&[2][..], &vec![1; size as usize - 2], &[3]].concat(), "{width}x{height}");
+    }
 }

@@ -189,6 +189,8 @@ impl<'a> Selector<'a> {
             Op::Load(access) => return self.load(inst, access),
             Op::Store(access) => return self.store(inst, access),
             Op::Atomic(op, access) => smallvec::smallvec![self.atomic(inst, op, access)],
+            // The CPU keeps this order by itself, so only the scheduler has to be told.
+            Op::Fence => return self.m.effect(),
             Op::Convert(conversion) => self.convert(conversion, inst.args[0], inst.result()),
             op if !op.is_lanewise() => self.cross_lane(inst),
             _ if self.is_general(inst.result()) => smallvec::smallvec![self.scalar_operation(inst)],

@@ -47,7 +47,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn initialize(&self, buffer: &mut Buffer, is_image: bool, tokens: &mut Tokens) -> Result<()> {
+    fn initialize(&mut self, buffer: &mut Buffer, is_image: bool, tokens: &mut Tokens) -> Result<()> {
         let count = buffer.elements * buffer.layout.components.len();
         match tokens.take() {
             Some("DATA") => {
@@ -84,10 +84,10 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn load(&self, buffer: &mut Buffer, tokens: &mut Tokens) -> Result<()> {
+    fn load(&mut self, buffer: &mut Buffer, tokens: &mut Tokens) -> Result<()> {
         let encoding = tokens.take_if(|word| matches!(word, "TEXT" | "BINARY" | "PNG").then_some(word));
         let name = tokens.word("a file name")?;
-        let path = self.folder.join(name);
+        let path = self.input(name);
         let data = match encoding {
             Some("BINARY") => read(&path)?,
             Some("TEXT") => {

@@ -10,7 +10,7 @@ mod state;
 mod types;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(super) use self::expect::{expected_values, present_channels};
 use super::names::Named;
@@ -93,6 +93,13 @@ impl Parser<'_> {
                 Ok(())
             }
         }
+    }
+
+    /// The path of a file that the script reads.
+    fn input(&mut self, name: &str) -> PathBuf {
+        let path = self.folder.join(name);
+        self.script.inputs.push(path.clone());
+        path
     }
 
     /// Stops at a part of the language that this runner lacks, keeping the requirements read so far.

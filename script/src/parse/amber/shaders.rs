@@ -33,7 +33,7 @@ impl Parser<'_> {
                 let text = self.shader_text(tokens)?;
                 binary(&hexadecimal(&text.text, 1).map_err(|error| text.locate(error))?)?
             }
-            "SPIRV-BIN" => binary(&read(&self.folder.join(tokens.expect("FILE")?.word("a file name")?))?)?,
+            "SPIRV-BIN" => binary(&read(&self.input(tokens.expect("FILE")?.word("a file name")?))?)?,
             "HLSL" | "OPENCL-C" => return Err(self.unsupported(tokens, language)),
             _ => bail!("unknown shader format `{language}`"),
         };
@@ -41,12 +41,12 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn shader_text(&self, tokens: &mut Tokens) -> Result<Text> {
+    fn shader_text(&mut self, tokens: &mut Tokens) -> Result<Text> {
         if tokens.eat("VIRTUAL_FILE") {
             self.files.known(tokens)
         } else if tokens.eat("FILE") {
             let name = tokens.word("a file name")?;
-            Ok(Text { text: read_text(&self.folder.join(name))?, origin: Origin::File(name.into()) })
+            Ok(Text { text: read_text(&self.input(name))?, origin: Origin::File(name.into()) })
         } else {
             tokens.text_until_end()
         }

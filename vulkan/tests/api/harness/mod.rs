@@ -9,6 +9,7 @@ use std::ops::Deref;
 use ash::{ext, khr, vk};
 pub use pipelines::Graphics;
 pub use resources::{Buffer, Image, RGBA8, area, image_2d, usage};
+use vulkan_softlane::{Config, InstanceConfig};
 
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 
@@ -17,6 +18,7 @@ pub struct Gpu {
     pub physical: vk::PhysicalDevice,
     pub queue: vk::Queue,
     device: ash::Device,
+    callbacks: Option<vk::AllocationCallbacks<'static>>,
     cleanups: RefCell<Vec<Cleanup>>,
 }
 
@@ -52,9 +54,16 @@ fn entry() -> ash::Entry {
 
 impl Gpu {
     pub fn new() -> Self {
+        Self::with(None, None)
+    }
+
+    /// Only softlane's own driver heeds the configuration. The callbacks go to the instance.
+    pub fn with(config: Option<Config>, callbacks: Option<vk::AllocationCallbacks<'static>>) -> Self {
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
-        let instance = unsafe { entry().create_instance(&info, None) }.unwrap();
+        let mut config = config.map(InstanceConfig::new);
+        let info = config.as_mut().map_or(info, |config| info.push_next(config));
+        let instance = unsafe { entry().create_instance(&info, callbacks.as_ref()) }.unwrap();
         let physical = unsafe { instance.enumerate_physical_devices() }.unwrap()[0];
 
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
@@ -76,6 +85,7 @@ impl Gpu {
             physical,
             queue: unsafe { device.get_device_queue(0, 0) },
             device,
+            callbacks,
             cleanups: RefCell::default(),
         }
     }
@@ -138,7 +148,7 @@ impl Drop for Gpu {
         self.cleanups.take().into_iter().rev().for_each(|cleanup| cleanup(&self.device));
         unsafe {
             self.device.destroy_device(None);
-            self.instance.destroy_instance(None);
+            self.instance.destroy_instance(self.callbacks.as_ref());
         }
     }
 }

@@ -21,7 +21,13 @@ const COLORED: &str = "
 /// The viewport and the scissor are always dynamic.
 pub struct Graphics<'a> {
     pub vertex: &'a str,
+    /// With a patch size of three, unless that is dynamic.
+    pub tessellation: Option<[&'a str; 2]>,
+    pub geometry: Option<&'a str>,
     pub fragment: &'a str,
+    pub topology: vk::PrimitiveTopology,
+    pub colors: &'a [vk::Format],
+    pub alpha_to_one: bool,
     pub sets: &'a [vk::DescriptorSetLayout],
     pub input: vk::PipelineVertexInputStateCreateInfo<'a>,
     pub dynamic: &'a [vk::DynamicState],
@@ -36,7 +42,25 @@ impl Default for Graphics<'_> {
     fn default() -> Self {
         let (sets, input, dynamic, depth_stencil, logic_op, view_mask, subpass) = Default::default();
         let (vertex, fragment, samples) = (FULL_SCREEN, COLORED, vk::SampleCountFlags::TYPE_1);
-        Self { vertex, fragment, sets, input, dynamic, samples, depth_stencil, logic_op, view_mask, subpass }
+        let (tessellation, geometry, alpha_to_one) = Default::default();
+        let (topology, colors) = (vk::PrimitiveTopology::TRIANGLE_LIST, &[RGBA8]);
+        Self {
+            vertex,
+            tessellation,
+            geometry,
+            fragment,
+            topology,
+            colors,
+            alpha_to_one,
+            sets,
+            input,
+            dynamic,
+            samples,
+            depth_stencil,
+            logic_op,
+            view_mask,
+            subpass,
+        }
     }
 }
 
@@ -44,7 +68,9 @@ impl Gpu {
     fn stage(&self, stage: ShaderStage, flags: Stages, text: &str) -> vk::PipelineShaderStageCreateInfo<'static> {
         let extensions = ["buffer_reference", "multiview", "nonuniform_qualifier", "samplerless_texture_functions"];
         let extensions = extensions.map(|name| format!("#extension GL_EXT_{name} : enable\n")).concat();
-        let header = "#version 460\n#extension GL_ARB_shader_viewport_layer_array : enable\n";
+        let header = "#version 460
+            #extension GL_ARB_shader_viewport_layer_array : enable
+            #extension GL_KHR_shader_subgroup_arithmetic : enable\n";
         let source = ShaderSource::from([header, &extensions, text].concat());
         let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
         let options = CompilerOptions { target, ..Default::default() };
@@ -142,17 +168,27 @@ impl Gpu {
         }
     }
 
-    /// Binds a new pipeline for one RGBA8 attachment, with a viewport and a scissor that cover `target`.
-    pub fn bind_graphics(&self, cmd: vk::CommandBuffer, target: &Image, graphics: Graphics) {
+    pub fn graphics(&self, graphics: Graphics) -> Result<vk::Pipeline, vk::Result> {
         let stages = [
-            self.stage(ShaderStage::Vertex, Stages::VERTEX, graphics.vertex),
-            self.stage(ShaderStage::Fragment, Stages::FRAGMENT, graphics.fragment),
+            (ShaderStage::Vertex, Stages::VERTEX, Some(graphics.vertex)),
+            (ShaderStage::TesselationControl, Stages::TESSELLATION_CONTROL, graphics.tessellation.map(|it| it[0])),
+            (
+                ShaderStage::TesselationEvaluation,
+                Stages::TESSELLATION_EVALUATION,
+                graphics.tessellation.map(|it| it[1]),
+            ),
+            (ShaderStage::Geometry, Stages::GEOMETRY, graphics.geometry),
+            (ShaderStage::Fragment, Stages::FRAGMENT, Some(graphics.fragment)),
         ];
-        let assembly =
-            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let stages =
+            Vec::from_iter(stages.into_iter().filter_map(|(stage, flags, text)| Some(self.stage(stage, flags, text?))));
+        let patches = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(3);
+        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(graphics.topology);
         let viewport = vk::PipelineViewportStateCreateInfo::default();
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(graphics.samples);
+        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
+            .rasterization_samples(graphics.samples)
+            .alpha_to_one_enable(graphics.alpha_to_one);
         let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default();
         let outputs =
             [vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA)];
@@ -162,14 +198,15 @@ impl Gpu {
             [graphics.dynamic, &[vk::DynamicState::VIEWPORT_WITH_COUNT, vk::DynamicState::SCISSOR_WITH_COUNT]].concat();
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(&[RGBA8])
+            .color_attachment_formats(graphics.colors)
             .depth_attachment_format(graphics.depth_stencil)
             .stencil_attachment_format(graphics.depth_stencil)
             .view_mask(graphics.view_mask);
-        let info = vk::GraphicsPipelineCreateInfo::default()
+        let mut info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&graphics.input)
             .input_assembly_state(&assembly)
+            .tessellation_state(&patches)
             .viewport_state(&viewport)
             .rasterization_state(&rasterization)
             .multisample_state(&multisample)
@@ -180,10 +217,19 @@ impl Gpu {
             .render_pass(graphics.subpass.0)
             .subpass(graphics.subpass.1)
             .push_next(&mut rendering);
+        if graphics.colors.iter().all(|&format| format == vk::Format::UNDEFINED) {
+            // The driver must not look at it.
+            info.p_color_blend_state = std::ptr::dangling();
+        }
+        let pipelines = unsafe { self.create_graphics_pipelines(Default::default(), &[info], None) };
+        Ok(self.keep(pipelines.map_err(|(_, code)| code)?[0]))
+    }
+
+    /// Binds a new pipeline, with a viewport and a scissor that cover `target`.
+    pub fn bind_graphics(&self, cmd: vk::CommandBuffer, target: &Image, graphics: Graphics) {
         let vk::Extent3D { width, height, .. } = target.extent;
         unsafe {
-            let pipeline = self.keep(self.create_graphics_pipelines(Default::default(), &[info], None).unwrap()[0]);
-            self.cmd_bind_pipeline(cmd, Point::GRAPHICS, pipeline);
+            self.cmd_bind_pipeline(cmd, Point::GRAPHICS, self.graphics(graphics).unwrap());
             let viewport = vk::Viewport::default().width(width as f32).height(height as f32).max_depth(1.0);
             self.cmd_set_viewport_with_count(cmd, &[viewport]);
             self.cmd_set_scissor_with_count(cmd, &[area(0, 0, width, height)]);
