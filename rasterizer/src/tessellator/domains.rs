@@ -37,7 +37,7 @@ pub(super) fn quad(spacing: Spacing, outer: [f32; 4], inner: [f32; 2], out: &mut
     out.stitch(border[3], Side::straight(last_row, -(pitch as i32), cells_down));
     out.stitch(border[0], Side::straight(first, 1, cells_across));
     for row in 0..cells_down {
-        out.join_rows(first + row * pitch, cells_across);
+        out.join_rows(first + row * pitch, cells_across, (2 * row + 1).cmp(&cells_down));
     }
     out.stitch(border[1], Side::straight(first + cells_across, pitch as i32, cells_down));
     out.stitch(border[2], Side::straight(last_row + cells_across, -1, cells_across));

@@ -1,5 +1,7 @@
 //! The tessellator's output, and the triangle strips that fill it. Triangles are made with a positive area in (u, v).
 
+use std::cmp::Ordering;
+
 /// Domain points and the primitives that join them. In the triangle domain, `w` is `1 - u - v`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {
@@ -73,11 +75,15 @@ impl Mesh {
         }
     }
 
-    /// Fills the cells between the row of `cells + 1` points at `first` and the row after it.
-    pub(super) fn join_rows(&mut self, first: u32, cells: u32) {
-        for (cell, near) in self.add_primitives(cells).iter_mut().zip(first..) {
-            let far = near + cells + 1;
-            *cell = [near, near + 1, far, far, near + 1, far + 1];
+    /// Fills the cells between the row of `cells + 1` points at `first` and the row after it. `side` tells where the row
+    /// lies from the middle one. Diagonals point at the centre, as they do in lavapipe.
+    pub(super) fn join_rows(&mut self, first: u32, cells: u32, side: Ordering) {
+        for (cell, column) in self.add_primitives(cells).iter_mut().zip(0..) {
+            let (near, far, column_side) = (first + column, first + column + cells + 1, (2 * column + 1).cmp(&cells));
+            *cell = match side.is_ne() && (column_side == side || column_side.is_eq()) {
+                true => [near, near + 1, far + 1, near, far + 1, far],
+                false => [near, near + 1, far, far, near + 1, far + 1],
+            };
         }
     }
 
