@@ -16,9 +16,11 @@ use crate::pool::{Pool, lock};
 use crate::tile::{Grid, Segment, TILE_PIXELS, Target, TileWorker};
 use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages, parallel};
 
-/// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles it touches, so
-/// large targets get a word for each pixel, up to four times this.
-const SEGMENT_BYTES: usize = 16 << 20;
+/// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles that it touches,
+/// so larger targets get larger ones.
+fn segment_bytes(grid: Grid) -> usize {
+    ((4 << 20) + 12 * grid.len() * TILE_PIXELS).min(32 << 20)
+}
 
 /// Compiles pipelines and renders passes, on the current thread pool. Many threads may use it at once.
 pub struct Rasterizer {
@@ -101,7 +103,7 @@ impl Rasterizer {
 
     /// Runs jobs until a segment is full, and gives their results in order.
     unsafe fn run_geometry(&self, jobs: &mut Jobs, pass: &Pass, draws: &[Draw], grid: Grid) -> Vec<Chunk> {
-        let limit = SEGMENT_BYTES.max((grid.len() * TILE_PIXELS * 4).min(4 * SEGMENT_BYTES));
+        let limit = segment_bytes(grid);
         let threads = if jobs.is_small() { 1 } else { usize::MAX };
         let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
         let run_jobs = |worker: &mut GeometryWorker| {
