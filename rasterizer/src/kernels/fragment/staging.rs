@@ -51,7 +51,9 @@ struct Reader<'a> {
 
 impl StageIo for Reader<'_> {
     fn input(&self, b: &Builder, slot: Slot, _: Option<Value>) -> Value {
-        b.load(Type::I32, self.staging.address(b, self.first_quad, slot))
+        // Equal loads merge, and so does what is computed from them. They depend on the counter of a loop that stores
+        // nothing here, so they cannot move past a store.
+        b.load(Type::I32, self.staging.address(b, self.first_quad, slot).invariant())
     }
 
     fn input_at(&self, b: &Builder, slot: Slot, at: InterpolateAt) -> Value {
