@@ -27,6 +27,7 @@ pub use draw::{
 };
 pub use pass::{Attachment, Pass, Surface};
 pub use pipeline::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_SIZE, Pipeline, Stages};
+pub use prefetch::prefetch;
 pub use render::Rasterizer;
 pub use state::{
     Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, CullMode, DepthStencil, FrontFace, LogicOp,

@@ -15,8 +15,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use bumpalo::Bump;
-use render::OpenPass;
+use bumpalo::collections::Vec as BumpVec;
+use render::{MAX_BATCH, OpenPass};
 use softlane_jit::Jit;
+use softlane_rasterizer::Draw;
 use softlane_rasterizer::Statistics;
 use state::{Arenas, State};
 
@@ -58,8 +60,10 @@ impl Engine {
         };
         let arenas = Arenas::new(&arena);
         let state = State::new(&self.compiler, &arenas, &environment);
+        let commands = lists.iter().map(|list| list.commands.len()).sum::<usize>();
+        let draws = BumpVec::with_capacity_in(commands.min(MAX_BATCH), &arena);
         let mut executor =
-            Executor { engine: self, unseen: lists, state, pass: None, occlusion: None, statistics: None };
+            Executor { engine: self, unseen: lists, state, pass: None, draws, occlusion: None, statistics: None };
         self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)))?;
         self.monitor.check()
     }
@@ -99,6 +103,8 @@ struct Executor<'a> {
     unseen: &'a [Arc<CommandList>],
     state: State<'a>,
     pass: Option<OpenPass<'a>>,
+    /// Those of the open pass that the rasterizer has yet to get.
+    draws: BumpVec<'a, Draw<'a>>,
     occlusion: Option<&'a AtomicU64>,
     statistics: Option<&'a Statistics>,
 }

@@ -1,7 +1,6 @@
 //! Gathers a pass's draws, and hands them to the rasterizer in as few batches as the commands allow.
 
-use bumpalo::collections::Vec as BumpVec;
-use softlane_rasterizer::{Attachment, Draw, Indices, Pass};
+use softlane_rasterizer::{Attachment, Draw, Indices, Pass, prefetch};
 
 use super::{EndedQueries, Executor, missing};
 use crate::command::ClearAttachment;
@@ -10,14 +9,14 @@ use crate::pipeline::Code;
 use crate::{BindPoint, DrawCall, Indirect, Rendering, Result};
 
 /// Bounds the memory that waiting draws take.
-const MAX_BATCH: usize = 1 << 16;
+pub(super) const MAX_BATCH: usize = 1 << 16;
 
 pub(super) struct OpenPass<'a> {
     rendering: &'a Rendering,
     samples: u32,
     /// Whether the attachments' clears have been done.
     is_loaded: bool,
-    draws: BumpVec<'a, Draw<'a>>,
+
     pub ended_queries: Vec<EndedQueries<'a>>,
 }
 
@@ -34,8 +33,8 @@ impl<'a> Executor<'a> {
 
     pub(super) fn begin_rendering(&mut self, rendering: &'a Rendering) -> Result<()> {
         ensure!(self.pass.is_none(), "a render pass begins inside another");
-        let (samples, draws) = (rendering.samples().unwrap_or(1), BumpVec::new_in(self.state.arenas.plain));
-        self.pass = Some(OpenPass { rendering, samples, is_loaded: false, draws, ended_queries: Vec::new() });
+        let samples = rendering.samples().unwrap_or(1);
+        self.pass = Some(OpenPass { rendering, samples, is_loaded: false, ended_queries: Vec::new() });
         Ok(())
     }
 
@@ -77,16 +76,19 @@ impl<'a> Executor<'a> {
             statistics: self.statistics,
         };
         self.make_room(self.state.rasterizes().then_some(graphics.multisample.samples))?;
-        self.open_pass()?.draws.push(draw);
+        // Other threads have read this memory, and this one must take it back.
+        prefetch(self.draws.as_ptr_range().end.wrapping_add(8), size_of::<Draw>());
+        self.draws.push(draw);
         Ok(())
     }
 
     /// Without attachments, the number of samples is the pipeline's, and may change between batches.
     #[inline]
     fn make_room(&mut self, samples: Option<u32>) -> Result<()> {
+        let is_full = self.draws.len() == MAX_BATCH;
         let pass = self.open_pass()?;
         let samples = samples.unwrap_or(pass.samples);
-        if samples != pass.samples || pass.draws.len() == MAX_BATCH {
+        if samples != pass.samples || is_full {
             let fits = pass.rendering.samples().is_none_or(|attachments| attachments == samples);
             ensure!(fits, "a pipeline for {samples} samples draws to attachments with {}", pass.samples);
             self.flush()?;
@@ -135,7 +137,7 @@ impl<'a> Executor<'a> {
 
     fn render_batch(&mut self, is_last: bool) -> Result<()> {
         let pass = self.pass.as_ref().ok_or_else(|| missing("a render pass"))?;
-        let draws = &pass.draws[..];
+        let draws = &self.draws[..];
         for layers in pass.rendering.layer_groups() {
             let adjust = |_, Attachment { surface, clear, store, resolve }| {
                 let (clear, resolve) = (clear.filter(|_| !pass.is_loaded), resolve.filter(|_| is_last));
@@ -144,10 +146,11 @@ impl<'a> Executor<'a> {
             };
             self.render(&pass.rendering.pass(layers, pass.samples, adjust), draws)?;
         }
+        self.draws.clear();
         let engine = self.engine;
         let pass = self.open_pass()?;
         pass.is_loaded = true;
-        pass.draws.clear();
+
         pass.ended_queries.drain(..).for_each(|queries| queries.publish(engine));
         Ok(())
     }

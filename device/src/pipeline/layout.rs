@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use bumpalo::Bump;
+use softlane_rasterizer::prefetch;
 
 use crate::descriptor::{Contents, SetShape};
 use crate::error::ensure;
@@ -54,6 +55,8 @@ impl PipelineLayout {
         let push_constants = &push_constants[..self.push_constant_bytes.div_ceil(8)];
         // Generated code may read 16 bytes of push constants even if there are fewer.
         let root = arena.alloc_slice_fill_copy(self.push_constants_start + push_constants.len().max(2), 0);
+        // The arena grows downwards.
+        prefetch(root.as_ptr().wrapping_sub(128), size_of_val(root));
         root[0] = std::ptr::from_ref(environment) as u64;
         for (((shape, start), set), offsets) in self.sets.iter().zip(sets).zip(dynamic_offsets) {
             let Some(set) = set else { continue };
