@@ -135,6 +135,18 @@ fn inner_triangles_lie_on_the_perpendiculars() {
 }
 
 #[test]
+fn each_triangle_of_a_quad_joins_two_rings() {
+    let mesh = mesh(mode(Domain::Quads, Spacing::Equal), [8.0; 4], [8.0; 2]);
+    let ring = |point: u32| {
+        let (u, v) = (mesh.u[point as usize], mesh.v[point as usize]);
+        (u.min(1.0 - u).min(v).min(1.0 - v) * 8.0) as u32
+    };
+    for triangle in mesh.indices.as_chunks::<3>().0 {
+        assert_eq!(BTreeSet::from(triangle.map(ring)).len(), 2, "{triangle:?}");
+    }
+}
+
+#[test]
 fn winding_and_origin_each_reverse_the_triangles() {
     for (winding, lower_left_origin, sign) in
         [(Winding::CounterClockwise, false, -1), (Winding::Clockwise, true, -1), (Winding::CounterClockwise, true, 1)]
