@@ -42,7 +42,7 @@ impl<'a> Setup<'a> {
     pub fn new(pass: &'a Pass, draw: &'a Draw, number: usize, chunk: &'a mut Chunk, binner: &'a mut Binner) -> Self {
         let pipeline = draw.pipeline;
         let ends = if pipeline.state.depth_clamp { Outside::empty() } else { Outside::ENDS };
-        // Wide lines and points reach past the viewport; for filled triangles it is only another scissor.
+        // The viewport is another scissor. Only lines and points are also cut at its sides, before they are widened.
         let is_filled = pipeline.corners == 3 && pipeline.state.polygon_mode == PolygonMode::Fill;
         let cutting = ends | Outside::CLIP_DISTANCES | Outside::GUARD | if is_filled { ends } else { Outside::SIDES };
         let hiding = ends | Outside::SIDES | Outside::CLIP_DISTANCES | Outside::CULL_DISTANCES;
@@ -79,11 +79,8 @@ impl<'a> Setup<'a> {
         let viewport = (viewport as usize).min(self.draw.regions.len() - 1);
         let region = &self.draw.regions[viewport];
         (self.binner.layer, self.binner.route) = (layer, Route::new(self.binner.route.draw(), viewport));
-        self.scissor =
-            if layer < self.pass.layers { self.pass.area.intersect(region.scissor) } else { Rect::default() };
-        if !self.cutting.contains(Outside::SIDES) {
-            self.scissor = self.scissor.intersect(region.viewport.pixels());
-        }
+        let area = if layer < self.pass.layers { self.pass.area } else { Rect::default() };
+        self.scissor = area.intersect(region.scissor).intersect(region.viewport.pixels());
     }
 
     /// Adds primitives, each with its places in `vertices` and its id.

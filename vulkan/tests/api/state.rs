@@ -192,3 +192,22 @@ fn a_viewport_can_cover_the_largest_image_or_hang_over_either_end() {
         assert!(gpu.texels(&image) == [&[2][..], &vec![1; size as usize - 2], &[3]].concat(), "{width}x{height}");
     }
 }
+
+#[test]
+fn a_point_stops_at_the_largest_size_and_at_the_viewport() {
+    let gpu = Gpu::new();
+    let largest = unsafe { gpu.instance.get_physical_device_properties(gpu.physical) }.limits.point_size_range[1];
+    let image = gpu.image(image_2d(RGBA8, 2 * largest as u32, 1));
+    let vertex = "void main() { gl_Position = vec4(0.0, 0.0, 0.0, 1.0); gl_PointSize = 1e6; }";
+    let fragment = "layout(location = 0) out vec4 color; void main() { color = vec4(1.0); }";
+    for (width, expected) in [(2.0 * largest, largest as usize), (10.0, 10)] {
+        let draw = |cmd| unsafe {
+            let topology = vk::PrimitiveTopology::POINT_LIST;
+            gpu.bind_graphics(cmd, &image, Graphics { vertex, fragment, topology, ..Default::default() });
+            gpu.cmd_set_viewport_with_count(cmd, &[vk::Viewport::default().width(width).height(1.0)]);
+            gpu.cmd_draw(cmd, 1, 1, 0, 0);
+        };
+        gpu.run(|cmd| gpu.render(cmd, &image, Default::default(), || draw(cmd)));
+        assert_eq!(gpu.texels(&image).iter().filter(|&&texel| texel != 0).count(), expected);
+    }
+}
