@@ -106,6 +106,9 @@ impl<'a> Lowerer<'a> {
     pub fn descend(&self, pointer: &mut Pointer<'a>, index: Value) -> Result<()> {
         if let Outer::Whole { count } = pointer.outer {
             pointer.outer = Outer::Element { index, count };
+            if let Root::Tagged(tag) = &mut pointer.root {
+                *tag = self.b.or(*tag, self.b.and(index, (1 << ELEMENT_BITS) - 1));
+            }
             return Ok(());
         }
         let constant = self.b.as_constant(index).map(|bits| bits as u32);
@@ -173,7 +176,8 @@ impl<'a> Lowerer<'a> {
             class => return Err(unsupported!("a variable pointer into storage class {class:?}")),
         };
         let steps = smallvec![Step { index: offset, stride: 1, count: None }];
-        Ok(Pointer { steps, ..Pointer::new(root, self.program.pointee_layout(ty)?) })
+        let outer = self.program.block_of_array(ty).map_or(Outer::None, |_| Outer::Whole { count: None });
+        Ok(Pointer { outer, steps, ..Pointer::new(root, self.program.pointee_layout(ty)?) })
     }
 
     pub fn compare_pointers(&self, instruction: Instruction) -> Result<Scalars> {

@@ -93,9 +93,19 @@ impl Program {
     pub fn pointee_layout<'a>(&'a self, pointer: &'a PointerType) -> Result<&'a Layout> {
         let layout = pointer.layout.get_or_init(|| match pointer.class {
             StorageClass::Workgroup if !self.has_workgroup_blocks() => Ok(self.ty(pointer.pointee)?.packed.clone()),
-            _ => self.explicit_layout(pointer.pointee, self.decorations(pointer.pointee)),
+            _ => {
+                let ty = self.block_of_array(pointer).unwrap_or(pointer.pointee);
+                self.explicit_layout(ty, self.decorations(ty))
+            }
         });
         layout.as_deref().map_err(Clone::clone)
+    }
+
+    /// The block of each element, if the pointer is to a whole array of descriptors.
+    pub fn block_of_array(&self, pointer: &PointerType) -> Option<Id> {
+        let TypeKind::Array { element, .. } = self.ty(pointer.pointee).ok()?.kind else { return None };
+        (pointer.class == StorageClass::StorageBuffer && self.decorations(element).has(Decoration::Block))
+            .then_some(element)
     }
 
     /// The type of the part of a composite that `indices` name, and how many scalars come before it.
