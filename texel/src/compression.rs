@@ -6,10 +6,13 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use texture2ddecoder::{decode_etc2_a8_block, decode_etc2_rgb_block, decode_etc2_rgba1_block, decode_etc2_rgba8_block};
 
 use crate::layout::Plane;
-use crate::{Aspect, ImageLayout, Numeric};
+use crate::{Aspect, ImageLayout, Numeric, astc};
 
 /// The decoded texels of one block, row after row. The largest is 12 by 12 texels of one word.
 type Texels = [u32; 144];
+
+/// Magenta, for an illegal ASTC block.
+const ERROR_COLOR: u32 = 0xffff_00ff;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Scheme {
@@ -79,19 +82,26 @@ impl Scheme {
             }
             Self::Astc(width, height) => {
                 let block = block.try_into().expect("an ASTC block has 16 bytes");
-                // An illegal block gives the error colour.
-                astc_decode::astc_decode_block(block, astc_decode::Footprint::new(width, height), |x, y, color| {
-                    texels[(y * width + x) as usize] = u32::from_le_bytes(color);
-                });
+                let texels = &mut texels[..(width * height) as usize];
+                if astc::is_legal(u128::from_le_bytes(block), width, height) {
+                    texture2ddecoder::decode_astc_block(&block, width as usize, height as usize, texels);
+                    put_red_first(texels);
+                } else {
+                    texels.fill(ERROR_COLOR);
+                }
             }
         }
     }
 }
 
-/// The library's texels have blue first.
 fn decode_etc2(decode: fn(&[u8], &mut [u32]), block: &[u8], texels: &mut Texels) {
     decode(block, texels);
-    texels[..16].iter_mut().for_each(|texel| *texel = texel.swap_bytes().rotate_right(8));
+    put_red_first(&mut texels[..16]);
+}
+
+/// The library's texels have blue first.
+fn put_red_first(texels: &mut [u32]) {
+    texels.iter_mut().for_each(|texel| *texel = texel.swap_bytes().rotate_right(8));
 }
 
 /// One 11-bit channel, widened to 16 bits. The library keeps only eight, so it is asked for the modifiers alone,

@@ -4,6 +4,7 @@
 //! state, on which code is specialised, and a descriptor, which that code reads as it runs. An [`Image`] or a
 //! [`Sampler`] joins a state to the address of a descriptor, and builds the code.
 
+mod astc;
 mod codec;
 mod compare;
 mod compression;

@@ -188,7 +188,7 @@ impl Format {
     /// What images of this format support.
     pub fn image_features(self) -> Features {
         let readable = Features::SAMPLED_IMAGE | Features::BLIT_SRC | Features::TRANSFER_SRC | Features::TRANSFER_DST;
-        if self.has_64_bit_channels() {
+        if self.has_64_bit_channels() || matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled) {
             return Features::empty();
         }
         if self.is_compressed() {
@@ -197,13 +197,12 @@ impl Format {
         let color = self.aspects() == Aspects::COLOR;
         // Tiles hold whole words or parts of one, and a shared exponent cannot be written channel by channel.
         let renderable = color && self.bytes().is_power_of_two() && self != Self::E5B9G9R9_UFLOAT_PACK32;
-        let scaled = matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled);
         let mut features = readable | Features::BLIT_DST;
         features.set(Features::SAMPLED_IMAGE_FILTER_LINEAR, !self.is_integer());
         features.set(Features::STORAGE_IMAGE, self.is_storable());
         features.set(Features::STORAGE_IMAGE_ATOMIC, self.is_atomic());
-        features.set(Features::COLOR_ATTACHMENT, renderable && !scaled);
-        features.set(Features::COLOR_ATTACHMENT_BLEND, renderable && !scaled && !self.is_integer());
+        features.set(Features::COLOR_ATTACHMENT, renderable);
+        features.set(Features::COLOR_ATTACHMENT_BLEND, renderable && !self.is_integer());
         features.set(Features::DEPTH_STENCIL_ATTACHMENT, !color);
         features
     }

@@ -91,7 +91,11 @@ impl Image {
         let sampling = Sampling::new(b, *self, *sampler, &lookup);
         let detail = sampling.detail(&sampling.position());
         let linear = sampling.sampler.state.mipmap_filter == Filter::Linear;
-        [if linear { detail.level } else { lod::nearest_level(b, detail.level) }, detail.unclamped]
+        let is_null = b.eq(self.levels(b), 0);
+        [
+            if linear { detail.level } else { lod::nearest_level(b, detail.level) },
+            b.select(is_null, 0.0, detail.unclamped),
+        ]
     }
 }
 
@@ -128,7 +132,8 @@ impl<'a> Sampling<'a> {
         if image.state.format.is_integer() {
             [state.mag_filter, state.min_filter, state.mipmap_filter] = [Filter::Nearest; 3];
         }
-        state.anisotropic &= state.min_filter == Filter::Linear && !image.state.kind.is_cube();
+        state.anisotropic &=
+            [state.min_filter, state.mag_filter].contains(&Filter::Linear) && !image.state.kind.is_cube();
         state.anisotropic &= !matches!(lookup.lod, Lod::Explicit(_));
         Self { b, image, sampler, lookup }
     }

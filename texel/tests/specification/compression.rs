@@ -85,6 +85,16 @@ fn astc_blocks_land_in_their_places() {
 }
 
 #[test]
+fn astc_partitions_have_their_own_endpoint_modes() {
+    let block = |bits: u128| bits.to_le_bytes();
+    let format = Format::ASTC_8x5_UNORM_BLOCK;
+    check(format, &block(0x341fa7012678db27084f142e70930c93), 255, &[[95, 95, 95, 255]]);
+    check(format, &block(0xd3b6ec4151716ee40be5b6789cf91075), 255, &[[36, 36, 36, 109], [255, 255, 255, 109]]);
+    // Its grid of weights does not fit.
+    check(Format::ASTC_4x4_UNORM_BLOCK, &block(0xd3b6ec4151716ee40be5b6789cf91075), 1, &[[1, 0, 1, 1]]);
+}
+
+#[test]
 fn any_bits_decode_within_the_image() {
     let mut random = fastrand::Rng::with_seed(1);
     for &format in Format::ALL.iter().filter(|format| format.is_compressed()) {

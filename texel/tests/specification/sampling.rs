@@ -1,7 +1,7 @@
 use softlane_ir::{Builder, Type, Value};
 use softlane_texel::{
-    AddressMode, Aspects, CompareOp, Filter, Format, Lod, Lookup, Numeric, Sampler, SamplerDescriptor, SamplerState,
-    ViewKind, encode_clear,
+    AddressMode, Aspects, CompareOp, Filter, Format, Image, Lod, Lookup, Numeric, Sampler, SamplerDescriptor,
+    SamplerState, View, ViewKind, encode_clear,
 };
 
 use crate::harness::{Texture, address_of, is_close, layout, numbers, plain_formats, run};
@@ -237,10 +237,14 @@ fn wild_operands_read_inside_the_image_and_alike_on_every_back_end() {
 
 #[test]
 fn anisotropy_averages_along_the_longer_gradient() {
+    [Filter::Linear, Filter::Nearest].into_iter().for_each(check_anisotropy);
+}
+
+fn check_anisotropy(min_filter: Filter) {
     let random = &mut fastrand::Rng::with_seed(6);
     let mut case = Case::random(random, Format::R8G8B8A8_UNORM, ViewKind::D2);
     (case.extent, case.mipmapped, case.offset, case.operation) = ([32, 32, 1], true, [0; 3], Operation::Gradients);
-    let [mag_filter, min_filter, mipmap_filter] = [Filter::Linear; 3];
+    let [mag_filter, mipmap_filter] = [Filter::Linear; 2];
     case.state = SamplerState { mag_filter, min_filter, mipmap_filter, anisotropic: true, ..Default::default() };
     case.numbers = SamplerDescriptor { max_lod: 16.0, max_anisotropy: 4.0, ..Default::default() };
     let (texture, mut rows) = (&case.texture(), case.rows(random));
@@ -299,4 +303,16 @@ fn a_branch_that_splits_quads_changes_no_result() {
         });
         assert!(split.into_iter().map(|result| numbers(format, result)).eq(case.run(texture, &rows)), "{case:?}");
     }
+}
+
+#[test]
+fn a_null_view_has_no_level_of_detail() {
+    let (view, numbers) = (View::null(ViewKind::D2), SamplerDescriptor { lod_bias: 2.0, ..Default::default() });
+    let results = run(&Vec::from_iter((0..64).map(|row| [row])), |b, [row]| {
+        let image = Image { state: view.state, descriptor: address_of(b, &view.descriptor) };
+        let sampler = Sampler { state: SamplerState::default(), descriptor: address_of(b, &numbers) };
+        let [level, detail] = image.query_lod(b, &sampler, &[b.to_float(row); 2]);
+        [level, detail, level, detail]
+    });
+    assert_eq!(results, [[0; 4]; 64]);
 }
