@@ -27,7 +27,7 @@ pub(super) fn quad(spacing: Spacing, outer: [f32; 4], inner: [f32; 2], out: &mut
         return;
     }
 
-    let [columns, rows] = inner.map(|level| Subdivision::inner(spacing, level));
+    let [columns, rows] = Subdivision::inner(spacing, inner);
     let (cells_across, cells_down) = (columns.segments - 2, rows.segments - 2);
     let (first, pitch) = (out.next_point(), cells_across + 1);
     for &v in &rows.positions()[1..rows.segments as usize] {
@@ -47,7 +47,7 @@ pub(super) fn triangle(spacing: Spacing, outer: [f32; 3], inner: f32, out: &mut 
     let edges = [1, 2, 0].map(|index| Subdivision::new(spacing, outer[index]));
     let mut ring = triangle_ring(edges.each_ref().map(Subdivision::positions), out);
     if !(are_all_one(spacing, &outer) && are_all_one(spacing, &[inner])) {
-        let inner = Subdivision::inner(spacing, inner);
+        let [inner] = Subdivision::inner(spacing, [inner]);
         let mut positions = inner.positions();
         while let [_, rest @ .., _] = positions
             && !rest.is_empty()

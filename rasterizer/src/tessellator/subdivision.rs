@@ -24,9 +24,14 @@ impl Subdivision {
         Self { segments, positions }
     }
 
-    /// For an inner level of a patch that is subdivided at all, where one counts as just above one.
-    pub fn inner(spacing: Spacing, level: f32) -> Self {
-        Self::new(spacing, level.max(1.0 + SMALLEST_FRACTION))
+    /// For the inner levels of a patch that is subdivided at all, where one counts as just above one.
+    pub fn inner<const N: usize>(spacing: Spacing, levels: [f32; N]) -> [Self; N] {
+        let mut inner = levels.map(|level| Self::new(spacing, level.max(1.0 + SMALLEST_FRACTION)));
+        if spacing == Spacing::FractionalOdd && are_all_one(spacing, &levels) {
+            // The inner points lie on the corners, or else the outer levels would decide if there are inner triangles.
+            inner.iter_mut().for_each(|it| it.positions[1..3].copy_from_slice(&[0.0, 1.0]));
+        }
+        inner
     }
 
     /// The ends of the segments, in order.

@@ -55,12 +55,28 @@ fn segments(spacing: Spacing, level: f32) -> usize {
     }
 }
 
+/// Whether the inner points lie on the corners, and so make triangles without area.
+fn is_collapsed(mode: Mode, inner: [f32; 2]) -> bool {
+    let used = if mode.domain == Domain::Quads { 2 } else { 1 };
+    mode.spacing == Spacing::FractionalOdd && inner[..used].iter().all(|&level| level <= 1.0)
+}
+
+#[test]
+fn an_odd_inner_level_of_one_leaves_no_point_inside() {
+    for domain in [Domain::Triangles, Domain::Quads] {
+        let all = points(&mesh(mode(domain, Spacing::FractionalOdd), [4.2; 4], [1.0; 2]));
+        let is_on_far_edge = |u, v| if domain == Domain::Quads { u == ONE || v == ONE } else { u + v == ONE };
+        assert!(all.iter().all(|&[u, v]| u == 0 || v == 0 || is_on_far_edge(u, v)));
+    }
+}
+
 #[test]
 fn triangles_cover_the_domain_once() {
     for (mode, outer, inner) in surfaces() {
         let mesh = mesh(mode, outer, inner);
         let areas = doubled_areas(&mesh);
-        assert!(areas.iter().all(|&area| area > 0), "{mode:?} {outer:?} {inner:?}");
+        let least = if is_collapsed(mode, inner) { 0 } else { 1 };
+        assert!(areas.iter().all(|&area| area >= least), "{mode:?} {outer:?} {inner:?}");
         assert_eq!(areas.iter().sum::<i64>(), ONE * ONE * if mode.domain == Domain::Quads { 2 } else { 1 });
 
         let mut edges = HashMap::new();
@@ -90,7 +106,8 @@ fn point_mode_gives_each_point_once() {
                 u + v + w + (0..=across.max(fewest) - 2).rev().step_by(2).map(|n| (3 * n).max(1)).sum::<usize>()
             }
         };
-        assert_eq!(BTreeSet::from_iter(points(&mesh)).len(), expected, "{mode:?} {outer:?} {inner:?}");
+        let count = if is_collapsed(mode, inner) { mesh.u.len() } else { BTreeSet::from_iter(points(&mesh)).len() };
+        assert_eq!(count, expected, "{mode:?} {outer:?} {inner:?}");
         assert_eq!(mesh.indices, Vec::from_iter(0..expected as u32));
     }
 }
@@ -153,7 +170,7 @@ fn winding_and_origin_each_reverse_the_triangles() {
     {
         for (mode, outer, inner) in surfaces().take(60) {
             let areas = doubled_areas(&mesh(Mode { winding, lower_left_origin, ..mode }, outer, inner));
-            assert!(areas.iter().all(|area| area.signum() == sign));
+            assert!(areas.iter().all(|&area| area.signum() == sign || (area == 0 && is_collapsed(mode, inner))));
         }
     }
 }
