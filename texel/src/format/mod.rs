@@ -215,7 +215,9 @@ impl Format {
         if self.has_64_bit_channels() {
             return Features::VERTEX_BUFFER;
         }
-        let mut features = Features::UNIFORM_TEXEL_BUFFER | Features::VERTEX_BUFFER;
+        let mut features = Features::UNIFORM_TEXEL_BUFFER;
+        // Clients disagree on whether the curve applies to attributes.
+        features.set(Features::VERTEX_BUFFER, self.numeric() != Numeric::Srgb);
         features.set(Features::STORAGE_TEXEL_BUFFER, self.is_storable());
         features.set(Features::STORAGE_TEXEL_BUFFER_ATOMIC, self.is_atomic());
         features
