@@ -99,6 +99,11 @@ impl Lowerer<'_> {
         let ordered = |x, y| if self.program.is_constant(operands.id(0)) { (y, x) } else { (x, y) };
         match op {
             Glsl::Atan2 if is_single => self.each(operands, |[y, x]| math::atan2(b, y, x)),
+            // Halves overflow so soon that an infinite base matters.
+            Glsl::Pow if self.scalar_of(operands.id(0))?.bits == 16 => self.each(operands, |[x, y]| {
+                let limit = b.select(b.gt(y, 0.0), x, b.select(b.lt(y, 0.0), 0.0, 1.0));
+                b.select(b.eq(x, f32::INFINITY), limit, math::pow(b, x, y))
+            }),
             Glsl::Pow if is_single => self.each(operands, |[x, y]| math::pow(b, x, y)),
             Glsl::FMin => self.each(operands, |[x, y]| b.min(ordered(x, y).0, ordered(x, y).1)),
             Glsl::FMax => self.each(operands, |[x, y]| b.max(ordered(x, y).0, ordered(x, y).1)),

@@ -116,6 +116,7 @@ fn conversions() {
 
 #[test]
 fn halves_round_after_each_step() {
+    exact("floatBitsToUint(float(pow(float16_t(abs(a) + 1e6), 0.01hf)))", |_, _| f32::INFINITY.to_bits());
     exact("floatBitsToUint(float(float16_t(a) * 0.3hf + float16_t(b)))", |a, b| {
         let third = f16::from_bits(0x34cc);
         (f16::from_f32(a) * third + f16::from_f32(b)).to_f32().to_bits()
