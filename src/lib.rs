@@ -1,10 +1,17 @@
 //! Runs GPU shaders on CPUs.
 
 mod builtin;
+mod files;
 mod icd;
+mod pictures;
 mod scripts;
 
 pub use builtin::builtin_driver;
+pub use files::{spare_inputs, write_file};
 pub use icd::icd_manifest;
+pub use pictures::{
+    Difference, MAX_PICTURE_PIXELS, PixelLimit, Tolerance, Verdict, check_reference, encode_picture, heat_map,
+    load_picture, save_picture,
+};
 pub use scripts::{find_scripts, run_file};
 pub use softlane_script::{Driver, Error, Language, Options, Outcome, Report, Script, TargetEnv, read_text};

@@ -4,6 +4,7 @@
 //! point of it, specialised: types, constants, layouts and interfaces. [`Shader::emit`] lowers one invocation into a
 //! kernel that somebody else builds, who provides [`Bindings`] and a [`StageIo`].
 
+mod declarations;
 mod environment;
 mod error;
 mod layout;
@@ -14,9 +15,10 @@ mod program;
 mod reflection;
 mod shader;
 
+pub use declarations::{Block, BlockKind, Declarations, Interface, InterfaceMember};
 pub use environment::{Bindings, BufferRange, InterpolateAt, Outputs, StageIo};
 pub use error::Error;
-pub use layout::{Layout, Member, Scalar, ScalarKind, Sequence, SequenceKind, Shape};
+pub use layout::{Layout, Member, Part, Scalar, ScalarKind, Sequence, SequenceKind, Shape, join_path};
 pub use module::Module;
 pub use reflection::{
     Binding, Domain, Effects, GeometryModes, Interpolation, Modes, Resource, ResourceKind, Sampling, Slot, Spacing,

@@ -33,7 +33,7 @@ impl<'a> Lowerer<'a> {
         else {
             return Err(unsupported!("an image or a sampler that is not one descriptor"));
         };
-        self.note(|survey| survey.resource(variable, descriptor));
+        self.note(|survey| survey.resource(variable));
         let index = if let Outer::Element { index, .. } = pointer.outer { index } else { self.b.value(0) };
         let element = Some(Element { binding: descriptor.binding, index });
         Ok(match descriptor.kind {

@@ -172,7 +172,7 @@ impl<'a> Lowerer<'a> {
                 access(bindings.push_constants(b), true);
             }
             Root::Descriptor(variable, descriptor) => {
-                self.note(|survey| survey.resource(variable, descriptor));
+                self.note(|survey| survey.resource(variable));
                 let index = if let Outer::Element { index, .. } = pointer.outer { index } else { b.value(0) };
                 if let count @ 1.. = bindings.count(descriptor.binding) {
                     self.for_each_distinct(b.min_unsigned(index, count - 1), |element| {

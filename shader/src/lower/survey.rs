@@ -12,7 +12,7 @@ use softlane_texel::{SamplerState, ViewState};
 use super::Lowerer;
 use crate::error::{Result, unsupported};
 use crate::module::Id;
-use crate::program::{Descriptor, Program, Storage, Variable, packed_size};
+use crate::program::{Program, Storage, Variable, packed_size};
 use crate::{Binding, Bindings, BufferRange, Effects, Layout, Resource, Sampling, Slot, Stage, StageIo, Varying};
 
 /// The most bytes that the variables of a workgroup may take.
@@ -38,7 +38,7 @@ pub(crate) struct Usage {
 #[derive(Default)]
 pub(super) struct Survey<'a> {
     usage: Usage,
-    resources: BTreeMap<Id, (&'a Variable, Descriptor)>,
+    resources: BTreeMap<Id, &'a Variable>,
     inputs: BTreeMap<Slot, Varying>,
     built_in_outputs: BTreeSet<BuiltIn>,
     /// The locals that are too large to index in registers, with their sizes.
@@ -98,8 +98,8 @@ impl<'a> Lowerer<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn resource(&mut self, variable: &'a Variable, descriptor: Descriptor) {
-        self.resources.insert(variable.id, (variable, descriptor));
+    pub fn resource(&mut self, variable: &'a Variable) {
+        self.resources.insert(variable.id, variable);
     }
 
     pub fn pointer_target(&mut self, variable: &'a Variable, descriptor: Descriptor) {
@@ -155,14 +155,7 @@ impl<'a> Survey<'a> {
         let unwritten =
             |traffic: Traffic| traffic.into_iter().filter(|&(_, writes)| !writes).map(|(id, _)| id).collect();
         usage.loop_constants = self.loops.into_iter().map(|(header, traffic)| (header, unwritten(traffic))).collect();
-        let resources = self.resources.into_values().map(|(variable, Descriptor { binding, kind, .. })| Resource {
-            binding,
-            kind,
-            count: variable.array.map_or(Some(1), |array| array.count),
-            name: program.decorations(variable.id).name.clone(),
-            layout: (variable.layout.shape != crate::Shape::Opaque).then(|| variable.layout.clone()),
-        });
-        usage.resources = resources.collect();
+        usage.resources = self.resources.into_values().filter_map(|variable| program.resource(variable)).collect();
         usage.resources.sort_by_key(|resource| resource.binding);
         for &id in &program.interface {
             match program.variable(id) {

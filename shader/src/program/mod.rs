@@ -1,6 +1,7 @@
 //! A module's declarations as one entry point sees them after specialization.
 
 mod constants;
+mod declarations;
 mod flow;
 mod interface;
 mod modes;
@@ -47,11 +48,22 @@ pub(crate) enum InstructionSet {
 impl Program {
     pub fn new(module: &Module, name: &str, stage: Stage, specialization: &Specialization) -> Result<Self> {
         let entry = module.entry_point(name, stage)?;
-        let mut program = Self {
+        let mut program =
+            Self { entry: entry.function, interface: entry.interface.clone(), ..Self::empty(module, stage) };
+        for instruction in module.globals() {
+            program.declare(instruction, specialization).map_err(|error| error.at(instruction))?;
+        }
+        program.modes = program.collect_modes()?;
+        program.add_flow(program.entry, &mut Vec::new())?;
+        Ok(program)
+    }
+
+    fn empty(module: &Module, stage: Stage) -> Self {
+        Self {
             module: module.clone(),
             stage,
-            entry: entry.function,
-            interface: entry.interface.clone(),
+            entry: Id::default(),
+            interface: Vec::new(),
             modes: Modes::default(),
             invariant: false,
             types: IdMap::default(),
@@ -59,13 +71,7 @@ impl Program {
             variables: IdMap::default(),
             imports: IdMap::default(),
             flows: IdMap::default(),
-        };
-        for instruction in module.globals() {
-            program.declare(instruction, specialization).map_err(|error| error.at(instruction))?;
         }
-        program.modes = program.collect_modes()?;
-        program.add_flow(program.entry, &mut Vec::new())?;
-        Ok(program)
     }
 
     pub fn decorations(&self, id: Id) -> &Decorations {

@@ -262,7 +262,7 @@ impl Program {
         let members = members.iter().enumerate().map(|(index, &member)| {
             let decorations = self.module.decorations().of_member(id, index);
             let (offset, layout) = place(member, decorations)?;
-            Ok(Member { name: decorations.name.clone(), offset, layout })
+            Ok(Member { name: decorations.name.clone(), offset, layout, points_to: self.addressed_name(member) })
         });
         Ok(Shape::Struct { name: self.decorations(id).name.clone(), members: members.collect::<Result<_>>()? })
     }

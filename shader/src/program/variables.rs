@@ -8,7 +8,7 @@ use softlane_texel::ViewKind;
 use super::{ImageType, Program, TypeKind};
 use crate::error::{Result, malformed, unsupported};
 use crate::module::{Id, Instruction};
-use crate::{Binding, Layout, ResourceKind, Stage, Varying};
+use crate::{Binding, Layout, Resource, ResourceKind, Shape, Stage, Varying};
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -53,6 +53,18 @@ impl Program {
     /// Whether shared memory is explicitly laid out.
     pub fn has_workgroup_blocks(&self) -> bool {
         self.variables().any(|variable| matches!(variable.storage, Storage::Workgroup { aliased: true }))
+    }
+
+    /// What reflection says of a descriptor variable.
+    pub fn resource(&self, variable: &Variable) -> Option<Resource> {
+        let Storage::Descriptor(Descriptor { binding, kind, .. }) = variable.storage else { return None };
+        Some(Resource {
+            binding,
+            kind,
+            count: variable.array.map_or(Some(1), |array| array.count),
+            name: self.decorations(variable.id).name.clone(),
+            layout: (variable.layout.shape != Shape::Opaque).then(|| variable.layout.clone()),
+        })
     }
 
     pub(super) fn decode_variable(&self, instruction: Instruction) -> Result<Variable> {

@@ -4,6 +4,7 @@ mod control;
 mod harness;
 mod memory;
 mod numbers;
+mod paths;
 mod quality;
 mod reflection;
 mod refusal;

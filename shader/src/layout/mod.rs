@@ -1,6 +1,10 @@
 //! Where each scalar of a type lies in memory. Code generation and reflection share these trees.
 
+mod paths;
+
 use std::sync::Arc;
+
+pub use paths::{Part, join_path};
 
 /// How the bits of a scalar are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +74,8 @@ pub struct Member {
     pub name: Option<Box<str>>,
     pub offset: u32,
     pub layout: Arc<Layout>,
+    /// If its scalars are device addresses, the name of the type behind them.
+    pub points_to: Option<Box<str>>,
 }
 
 impl Layout {
@@ -104,5 +110,64 @@ impl Layout {
             }
             Shape::Opaque => {}
         }
+    }
+
+    pub fn sequence(&self) -> Option<&Sequence> {
+        if let Shape::Sequence(sequence) = &self.shape { Some(sequence) } else { None }
+    }
+
+    /// The members of a struct; anything else has none.
+    pub fn members(&self) -> &[Member] {
+        if let Shape::Struct { members, .. } = &self.shape { members } else { &[] }
+    }
+
+    pub fn array(&self) -> Option<&Sequence> {
+        self.sequence().filter(|sequence| sequence.kind == SequenceKind::Array)
+    }
+
+    /// Each dimension of an array, the outermost first.
+    pub fn arrays(&self) -> impl Iterator<Item = &Sequence> {
+        std::iter::successors(self.array(), |array| array.element.array())
+    }
+
+    /// What is left without the dimensions of an array.
+    pub fn array_element(&self) -> &Self {
+        self.arrays().last().map_or(self, |array| &array.element)
+    }
+
+    /// The scalar that anything but a struct consists of.
+    pub fn scalar(&self) -> Option<Scalar> {
+        match &self.shape {
+            Shape::Scalar(scalar) => Some(*scalar),
+            Shape::Sequence(sequence) => sequence.element.scalar(),
+            Shape::Struct { .. } | Shape::Opaque => None,
+        }
+    }
+
+    /// The vectors of a matrix as memory has them, rows or columns: how many, and how many scalars each has.
+    pub fn matrix_vectors(&self) -> Option<(u32, u32)> {
+        let matrix = self.sequence().filter(|sequence| sequence.kind != SequenceKind::Array)?;
+        let (columns, rows) = (matrix.count?, matrix.element.sequence()?.count?);
+        Some(if matrix.kind == SequenceKind::RowMajorMatrix { (rows, columns) } else { (columns, rows) })
+    }
+
+    /// The `MatrixStride` of a matrix.
+    pub fn matrix_stride(&self) -> Option<u32> {
+        let matrix = self.sequence()?;
+        match matrix.kind {
+            SequenceKind::ColumnMajorMatrix => Some(matrix.stride),
+            SequenceKind::RowMajorMatrix => Some(matrix.element.sequence()?.stride),
+            SequenceKind::Vector | SequenceKind::Array => None,
+        }
+    }
+
+    /// The size as GLSL and reflection tools count it: the last element of an array or matrix takes a whole stride.
+    pub fn extent(&self) -> u64 {
+        let strided = match (&self.shape, self.matrix_vectors().zip(self.matrix_stride())) {
+            (_, Some(((vectors, _), stride))) => u64::from(vectors) * u64::from(stride),
+            (Shape::Sequence(sequence), _) => u64::from(sequence.count.unwrap_or(0)) * u64::from(sequence.stride),
+            _ => self.members().iter().map(|m| u64::from(m.offset) + m.layout.extent()).max().unwrap_or(0),
+        };
+        strided.max(self.size.into())
     }
 }

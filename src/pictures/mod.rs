@@ -1,0 +1,11 @@
+//! Pictures as files, and their comparison with references.
+
+mod difference;
+mod file;
+mod reference;
+mod tolerance;
+
+pub use difference::{Difference, heat_map};
+pub use file::{MAX_PICTURE_PIXELS, encode_picture, load_picture, save_picture};
+pub use reference::{Verdict, check_reference};
+pub use tolerance::{PixelLimit, Tolerance};
