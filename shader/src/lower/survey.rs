@@ -12,7 +12,7 @@ use softlane_texel::{SamplerState, ViewState};
 use super::Lowerer;
 use crate::error::{Result, unsupported};
 use crate::module::Id;
-use crate::program::{Program, Storage, Variable, packed_size};
+use crate::program::{Descriptor, Program, Storage, Variable, packed_size};
 use crate::{Binding, Bindings, BufferRange, Effects, Layout, Resource, Sampling, Slot, Stage, StageIo, Varying};
 
 /// The most bytes that the variables of a workgroup may take.
@@ -103,7 +103,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn pointer_target(&mut self, variable: &'a Variable, descriptor: Descriptor) {
-        self.resource(variable, descriptor);
+        self.resource(variable);
         self.usage.pointer_targets.insert(variable.id, descriptor);
     }
 
