@@ -14,4 +14,5 @@ pub use pictures::{
     load_picture, save_picture,
 };
 pub use scripts::{find_scripts, run_file};
+pub use softlane_check as check;
 pub use softlane_script::{Driver, Error, Language, Options, Outcome, Report, Script, TargetEnv, read_text};

@@ -3,7 +3,9 @@
 use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::str::FromStr;
+use std::time::Duration;
 
+use softlane_check::Checks;
 use softlane_jit::{Backend, Jit};
 use softlane_shader::SUBGROUP_SIZE;
 
@@ -20,10 +22,15 @@ pub struct Config {
     pub threads: Option<NonZeroUsize>,
     /// 8, 16, 32 or 64. By default, 16.
     pub subgroup_size: Option<u32>,
+    /// What to check and trace: see [`crate::Device::take_diagnostics`].
+    pub checks: Checks,
+    /// The longest that one submission may run before the device is lost. By default, there is no limit.
+    pub timeout: Option<Duration>,
 }
 
 impl Config {
-    /// Reads `SOFTLANE_BACKEND`, `SOFTLANE_THREADS` and `SOFTLANE_SUBGROUP_SIZE`. Nothing or `auto` means the default.
+    /// Reads `SOFTLANE_BACKEND`, `SOFTLANE_THREADS`, `SOFTLANE_SUBGROUP_SIZE` and `SOFTLANE_TIMEOUT`, where nothing or
+    /// `auto` means the default; and the variables of [`Checks::from_env`].
     pub fn from_env() -> Result<Self> {
         Self::from_env_or(None, None)
     }
@@ -32,7 +39,13 @@ impl Config {
     pub fn from_env_or(backend: Option<&str>, threads: Option<NonZeroUsize>) -> Result<Self> {
         let backend = backend.map_or_else(|| variable("SOFTLANE_BACKEND"), |name| parse("the back end ", name))?;
         let threads = if threads.is_some() { threads } else { variable("SOFTLANE_THREADS")? };
-        Ok(Self { backend, threads, subgroup_size: variable("SOFTLANE_SUBGROUP_SIZE")? })
+        Ok(Self {
+            backend,
+            threads,
+            subgroup_size: variable("SOFTLANE_SUBGROUP_SIZE")?,
+            checks: Checks::from_env().map_err(Error::Invalid)?,
+            timeout: variable("SOFTLANE_TIMEOUT")?.map(|Seconds(limit)| limit).filter(|limit| !limit.is_zero()),
+        })
     }
 
     /// Fails if no device could be made with these settings.
@@ -57,6 +70,17 @@ impl Config {
             return Err(Error::invalid(format!("a subgroup has 8, 16, 32 or 64 invocations, not {size}")));
         }
         Ok(Jit::new(self.backend.unwrap_or_else(Backend::best))?)
+    }
+}
+
+struct Seconds(Duration);
+
+impl FromStr for Seconds {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        duration.map(Self).ok_or("expected a number of seconds, or 0 for no limit")
     }
 }
 

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use softlane_check::Diagnostics;
+
 use crate::execute::Engine;
 use crate::pipeline::Compiler;
 use crate::queue::{Monitor, Queue};
@@ -15,7 +17,7 @@ pub struct Device {
 
 impl Device {
     pub fn new(config: Config) -> Result<Self> {
-        Ok(Self { queue: Queue::new(Engine::new(config.jit()?), config.threads())?, config })
+        Ok(Self { queue: Queue::new(Engine::new(config.jit()?), config.threads(), config.timeout)?, config })
     }
 
     pub fn config(&self) -> &Config {
@@ -39,6 +41,12 @@ impl Device {
     /// Loses the device on purpose, which ends a runaway shader.
     pub fn cancel(&self, reason: &str) {
         self.monitor().lose(reason.into());
+    }
+
+    /// The findings and the printed output since the last call. Those of a submission are there once it has ended:
+    /// after [`Self::wait_idle`], even if that fails.
+    pub fn take_diagnostics(&self) -> Diagnostics {
+        self.queue.engine().inbox.take()
     }
 
     pub(crate) fn monitor(&self) -> &Arc<Monitor> {

@@ -7,7 +7,7 @@ pub enum Error {
     #[error("cannot allocate {0} bytes")]
     OutOfMemory(usize),
     #[error("cannot start the worker threads: {0}")]
-    Threads(rayon::ThreadPoolBuildError),
+    Threads(Box<dyn std::error::Error + Send + Sync>),
     #[error("{len} bytes at offset {offset} do not fit in {size} bytes")]
     OutOfBounds { offset: usize, len: usize, size: usize },
     /// The caller broke a rule of the API.

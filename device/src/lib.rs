@@ -32,6 +32,7 @@ pub use pipeline::{BindPoint, Faces, GraphicsState, Module, Output, Pipeline, Pi
 pub use query::{Query, QueryPool, QueryResultLayout};
 pub use queue::{Flag, Submission, Timeline};
 pub use resource::{Buffer, BufferView, Image, ImageView, MEMORY_ALIGNMENT, Memory, MemoryRange, Sampler, Span};
+pub use softlane_check as check;
 pub use softlane_jit::Backend;
 pub use softlane_rasterizer as rasterizer;
 pub use softlane_shader::{Specialization, Stage};

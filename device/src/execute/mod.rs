@@ -17,6 +17,7 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use render::{MAX_BATCH, OpenPass};
+use softlane_check::Inbox;
 use softlane_jit::Jit;
 use softlane_rasterizer::Draw;
 use softlane_rasterizer::Statistics;
@@ -31,6 +32,7 @@ use crate::{BindPoint, CommandList, Error, Query, QueryPool, Result, lock};
 pub(crate) struct Engine {
     pub monitor: Arc<Monitor>,
     pub compiler: Compiler,
+    pub inbox: Inbox,
     pub addresses: Arc<AddressSpace>,
     /// Holds a submission's roots and draws. It is kept, so that a frame faults no new pages in.
     arena: Mutex<Bump>,
@@ -42,6 +44,7 @@ impl Engine {
         Self {
             compiler: Compiler::new(jit),
             monitor: Arc::default(),
+            inbox: Inbox::default(),
             addresses: AddressSpace::new(),
             arena: Mutex::default(),
             started: Instant::now(),

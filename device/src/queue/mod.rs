@@ -3,6 +3,7 @@
 
 mod monitor;
 mod sync;
+mod watchdog;
 mod workers;
 
 use std::collections::VecDeque;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 pub(crate) use monitor::Monitor;
 pub use sync::{Flag, Timeline};
+use watchdog::Watchdog;
 use workers::Workers;
 
 use crate::execute::Engine;
@@ -34,6 +36,7 @@ pub(crate) struct Queue {
 
 struct Shared {
     engine: Engine,
+    watchdog: Option<Watchdog>,
     backlog: Mutex<Backlog>,
     submitted: AtomicU64,
     finished: AtomicU64,
@@ -47,8 +50,9 @@ struct Backlog {
 }
 
 impl Queue {
-    pub fn new(engine: Engine, threads: usize) -> Result<Self> {
-        let shared = Shared { engine, backlog: Mutex::default(), submitted: 0.into(), finished: 0.into() };
+    pub fn new(engine: Engine, threads: usize, timeout: Option<Duration>) -> Result<Self> {
+        let watchdog = timeout.map(|limit| Watchdog::new(engine.monitor.clone(), limit)).transpose()?;
+        let shared = Shared { engine, watchdog, backlog: Mutex::default(), submitted: 0.into(), finished: 0.into() };
         Ok(Self { shared: Arc::new(shared), workers: Workers::new(threads)? })
     }
 
@@ -108,9 +112,10 @@ impl Shared {
     fn run(&self, Submission { waits, commands, signals, fence }: Submission) -> Result<()> {
         let reached = || waits.iter().all(|(timeline, value)| timeline.value() >= *value);
         self.engine.monitor.wait(Duration::MAX, reached)?;
+        let timer = self.watchdog.as_ref().map(Watchdog::start);
         self.engine.run(&commands)?;
         // Let go before signalling, so that the next recording can reuse the lists' storage.
-        drop(commands);
+        drop((timer, commands));
         for (timeline, value) in signals {
             timeline.signal(value);
         }

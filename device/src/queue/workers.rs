@@ -37,7 +37,7 @@ impl Workers {
                 Ok(())
             })
             .build()
-            .map_err(Error::Threads)?;
+            .map_err(|cause| Error::Threads(cause.into()))?;
         Ok(Self { pool, _threads: threads })
     }
 }

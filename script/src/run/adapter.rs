@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
+use std::time::Duration;
 
 use ash::vk;
+use softlane_check::Inbox;
 
 use super::Driver;
 use super::features::{Block, COMMON, COMMON_EXTENSIONS, FLOAT_CONTROLS, Group, ONLY_ON_REQUEST, RARE};
@@ -26,7 +28,13 @@ pub struct Adapter {
 
 impl Adapter {
     /// Opens the driver's first device.
-    pub fn open(Driver { entry, settings, .. }: &Driver, requirements: &[Requirement]) -> Result<Self> {
+    pub fn open(
+        Driver { entry, settings, .. }: &Driver,
+        requirements: &[Requirement],
+        timeout: Duration,
+        inbox: &Inbox,
+    ) -> Result<Self> {
+        let settings = settings.as_ref().map(|settings| settings(timeout, inbox.clone()));
         // SAFETY: the call has no preconditions.
         let available = unsafe { entry.enumerate_instance_extension_properties(None) };
         let mut instance_extensions = names(&available.or_cannot("list its extensions")?);

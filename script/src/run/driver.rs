@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use libloading::Library;
+use softlane_check::Inbox;
 
 use crate::error::{Result, VulkanResult, error};
 use crate::parse::read_text;
@@ -17,15 +19,20 @@ const ICD_INTERFACE_VERSION: u32 = 5;
 pub struct Driver {
     pub(super) entry: ash::Entry,
     pub(super) is_builtin: bool,
-    /// Chained to the create info of each instance.
-    pub(super) settings: Option<Arc<dyn vk::ExtendsInstanceCreateInfo + Send + Sync>>,
+    pub(super) settings: Option<Arc<Settings>>,
 }
+
+/// Makes what is chained to the create info of a script's instance, from its time limit and the inbox for its findings.
+type Settings = dyn Fn(Duration, Inbox) -> Box<dyn vk::ExtendsInstanceCreateInfo> + Send + Sync;
 
 impl Driver {
     /// softlane's own driver. Two things are assumed of it alone: that `vkDestroyDevice` stops running work, and that
     /// it cannot use a format which it does not report.
-    pub fn builtin(entry: ash::Entry, settings: impl vk::ExtendsInstanceCreateInfo + Send + Sync + 'static) -> Self {
-        Self { entry, is_builtin: true, settings: Some(Arc::new(settings)) }
+    pub fn builtin<T: vk::ExtendsInstanceCreateInfo + 'static>(
+        entry: ash::Entry,
+        settings: impl Fn(Duration, Inbox) -> T + Send + Sync + 'static,
+    ) -> Self {
+        Self { entry, is_builtin: true, settings: Some(Arc::new(move |limit, inbox| Box::new(settings(limit, inbox)))) }
     }
 
     /// Loads the library that an ICD manifest names. It stays loaded.

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use image::RgbaImage;
+use softlane_check::{Diagnostics, Inbox};
 
 pub use self::driver::Driver;
 pub use self::features::is_feature;
@@ -53,24 +54,32 @@ pub struct Report {
     pub picture: Option<RgbaImage>,
     /// The files that the script names.
     pub inputs: Vec<PathBuf>,
+    /// What the checker found and the shaders printed, on the built-in driver.
+    pub diagnostics: Diagnostics,
 }
 
 impl From<Outcome> for Report {
     fn from(outcome: Outcome) -> Self {
-        Self { outcome, picture: None, inputs: Vec::new() }
+        Self { outcome, picture: None, inputs: Vec::new(), diagnostics: Diagnostics::default() }
     }
 }
 
 impl Script {
     /// Runs the script on a new device of `driver`.
     pub fn run(&self, driver: &Driver, options: &Options) -> Report {
-        let report = self.try_run(driver, options).unwrap_or_else(|error| Outcome::Fail(error).into());
-        Report { inputs: self.inputs.clone(), ..report }
+        let inbox = Inbox::default();
+        let report = self.try_run(driver, options, &inbox).unwrap_or_else(|error| Outcome::Fail(error).into());
+        let diagnostics = inbox.take();
+        let outcome = match (report.outcome, diagnostics.findings.first()) {
+            (Outcome::Pass, Some(finding)) => Outcome::Fail(Error::new(&finding.message)),
+            (outcome, _) => outcome,
+        };
+        Report { outcome, inputs: self.inputs.clone(), diagnostics, ..report }
     }
 
-    fn try_run(&self, driver: &Driver, options: &Options) -> Result<Report> {
+    fn try_run(&self, driver: &Driver, options: &Options, inbox: &Inbox) -> Result<Report> {
         let budget = Budget { start: Instant::now(), limit: options.timeout };
-        let adapter = adapter::Adapter::open(driver, &self.requirements)?;
+        let adapter = adapter::Adapter::open(driver, &self.requirements, options.timeout, inbox)?;
         let lacking: Vec<_> = self.requirements.iter().filter_map(|requirement| adapter.lacks(requirement)).collect();
         let unmet = (!lacking.is_empty()).then(|| format!("the driver lacks {}", lacking.join(", ")));
         if let Some(reason) = unmet.or_else(|| compile::missing_tool(self)) {
@@ -82,6 +91,6 @@ impl Script {
         let gpu = Gpu::new(adapter, &self.requirements, budget, driver.is_builtin)?;
         let mut session = session::Session::new(&gpu, self, &modules)?;
         let outcome = session.play(&self.commands).map_or_else(Outcome::Fail, |()| Outcome::Pass);
-        Ok(Report { outcome, picture: options.picture.then(|| session.picture()).flatten(), inputs: Vec::new() })
+        Ok(Report { picture: options.picture.then(|| session.picture()).flatten(), ..outcome.into() })
     }
 }

@@ -1,5 +1,6 @@
 //! The `softlane` command.
 
+mod checking;
 mod run;
 
 use std::io::{self, Write};

@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use image::{ImageFormat, RgbaImage};
 use same_file::is_same_file;
+use softlane::check::Diagnostics;
 use softlane::{Driver, Error, Options, Outcome, TargetEnv};
 
-use crate::say;
+use crate::{checking, say};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -37,6 +38,8 @@ pub struct Arguments {
     /// Exit with status 0 even if scripts are skipped
     #[arg(long)]
     allow_skip: bool,
+    #[command(flatten)]
+    checking: checking::Arguments,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -49,16 +52,20 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     spare_inputs(arguments, scripts.iter().chain(&arguments.driver))?;
     let driver = match &arguments.driver {
         Some(manifest) => Driver::from_manifest(manifest)?,
-        None => softlane::builtin_driver(arguments.backend.as_deref(), arguments.threads)?,
+        None => {
+            softlane::builtin_driver(arguments.backend.as_deref(), arguments.threads, arguments.checking.checks()?)?
+        }
     };
     let options = Options { target: arguments.target, timeout: arguments.timeout, picture: arguments.image.is_some() };
 
     let (mut passed, mut failed, mut skipped) = (0, 0, 0);
-    let mut picture = None;
+    let (mut picture, mut diagnostics) = (None, Diagnostics::default());
     for path in &scripts {
         let report = softlane::run_file(path, &driver, &options);
         spare_inputs(arguments, &report.inputs)?;
         picture = report.picture.or(picture);
+        report.diagnostics.print();
+        diagnostics.merge(report.diagnostics);
         match report.outcome {
             Outcome::Pass => {
                 passed += 1;
@@ -77,6 +84,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     }
     say(format_args!("{passed} passed, {failed} failed, {skipped} skipped"));
 
+    arguments.checking.save(&diagnostics)?;
     match (&arguments.image, picture) {
         (Some(path), Some(picture)) => save(&picture, path)?,
         (Some(path), None) if passed == scripts.len() => {
@@ -98,6 +106,8 @@ fn find_all(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
 
 /// Fails if the picture would replace one of these files, under any name.
 fn spare_inputs<'a>(arguments: &Arguments, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<(), Error> {
+    let inputs: Vec<_> = inputs.into_iter().collect();
+    arguments.checking.output().map_or(Ok(()), |json| softlane::spare_inputs(json, &inputs))?;
     let Some(image) = &arguments.image else { return Ok(()) };
     // Comparing opens both files, which would wait for ever on a pipe.
     let is_same = |input: &&PathBuf| image.is_file() && input.is_file() && is_same_file(image, input).unwrap_or(false);

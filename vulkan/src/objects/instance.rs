@@ -2,6 +2,7 @@ use std::ffi::c_char;
 
 use ash::vk::{self, Handle as _};
 use softlane_device::Config;
+use softlane_device::check::Inbox;
 
 use super::physical_device::{Inheritance, PhysicalDevice};
 use crate::abi::{
@@ -19,11 +20,17 @@ pub struct InstanceConfig {
     /// Always null.
     p_next: usize,
     config: Config,
+    inbox: Option<Inbox>,
 }
 
 impl InstanceConfig {
     pub fn new(config: Config) -> Self {
-        Self { s_type: <Self as vk::TaggedStructure>::STRUCTURE_TYPE, p_next: 0, config }
+        Self { s_type: <Self as vk::TaggedStructure>::STRUCTURE_TYPE, p_next: 0, config, inbox: None }
+    }
+
+    /// Sends findings and printed output here, and not to standard error.
+    pub fn reporting_to(self, inbox: Inbox) -> Self {
+        Self { inbox: Some(inbox), ..self }
     }
 }
 
