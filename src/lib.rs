@@ -1,12 +1,16 @@
 //! Runs GPU shaders on CPUs.
 
+#![deny(missing_docs)]
+
 mod builtin;
+mod data;
 mod files;
 mod icd;
 mod pictures;
 mod scripts;
 
 pub use builtin::builtin_driver;
+pub use data::json;
 pub use files::{spare_inputs, write_file};
 pub use icd::icd_manifest;
 pub use pictures::{
@@ -15,4 +19,6 @@ pub use pictures::{
 };
 pub use scripts::{find_scripts, run_file};
 pub use softlane_check as check;
+pub use softlane_script::{Dialect, ShaderSource, Spirv};
 pub use softlane_script::{Driver, Error, Language, Options, Outcome, Report, Script, TargetEnv, read_text};
+pub use softlane_shader::Stage;

@@ -5,12 +5,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
+use softlane_script::STACK_SIZE;
 use walkdir::WalkDir;
 
 use crate::{Driver, Error, Language, Options, Outcome, Report, Script, read_text};
-
-/// Shader compilers recurse over the expressions that they are given.
-const STACK_SIZE: usize = 256 << 20;
 
 /// How long past its time-out a script may take to stop by itself, which lets it say where it was.
 const GRACE: Duration = Duration::from_secs(2);

@@ -11,7 +11,7 @@ mod model;
 mod parse;
 mod run;
 
-pub use compile::{TargetEnv, assemble};
+pub use compile::{Dialect, STACK_SIZE, ShaderSource, Spirv, TargetEnv, assemble};
 pub use error::Error;
 pub use model::Script;
 pub use parse::{Language, read_text};

@@ -4,7 +4,10 @@ mod assembler;
 #[cfg(feature = "glsl")]
 mod glsl;
 mod optimize;
+mod source;
 mod target;
+#[cfg(feature = "wgsl")]
+mod wgsl;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -12,12 +15,16 @@ use std::collections::hash_map::Entry;
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
 pub use assembler::assemble;
+pub use source::{Dialect, ShaderSource, Spirv};
 pub use target::TargetEnv;
 
 use crate::error::{Result, ensure};
 use crate::model::{Script, Shader, ShaderId, Source, Stage};
 
 const HEADER_WORDS: usize = 5;
+
+/// For a thread that compiles shaders, since compilers recurse over the expressions that they are given.
+pub const STACK_SIZE: usize = 256 << 20;
 
 /// The SPIR-V of every stage that a script uses.
 pub struct Modules(HashMap<(ShaderId, Vec<String>), Vec<u32>>);
@@ -68,7 +75,7 @@ fn key(stage: &Stage) -> (ShaderId, Vec<String>) {
 fn compile(shader: &Shader, target: TargetEnv) -> Result<Vec<u32>> {
     let words = match &shader.source {
         #[cfg(feature = "glsl")]
-        Source::Glsl(units) => glsl::compile(units, shader.stage, target)?,
+        Source::Glsl(units) => glsl::compile(units, glsl::stage(shader.stage), target, false)?,
         #[cfg(not(feature = "glsl"))]
         Source::Glsl(_) => crate::error::bail!("GLSL needs a build with the `glsl` feature"),
         Source::Assembly(text) => assemble(&text.text, target).map_err(|error| text.locate(error))?,

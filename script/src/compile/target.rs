@@ -27,9 +27,14 @@ const TARGETS: [TargetEnv; 13] = [
     target("vulkan1.1", 1, 3),
     target("vulkan1.1spv1.4", 1, 4),
     target("vulkan1.2", 2, 5),
-    target("vulkan1.3", 3, 6),
+    TargetEnv::VULKAN_1_3,
     target("vulkan1.4", 4, 6),
 ];
+
+impl TargetEnv {
+    /// What the driver reports.
+    pub(super) const VULKAN_1_3: Self = target("vulkan1.3", 3, 6);
+}
 
 impl Default for TargetEnv {
     fn default() -> Self {

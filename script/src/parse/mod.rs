@@ -57,7 +57,11 @@ impl Script {
 
 /// Reads UTF-8, or UTF-16 with a byte order mark, and gives it Unix line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(clean(&encoding_rs::UTF_8.decode(&read(path)?).0))
+    Ok(decode_text(&read(path)?))
+}
+
+pub(crate) fn decode_text(bytes: &[u8]) -> String {
+    clean(&encoding_rs::UTF_8.decode(bytes).0)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {

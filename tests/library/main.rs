@@ -1,0 +1,3 @@
+//! The Rust library, as its users see it.
+
+mod sources;
