@@ -1,7 +1,5 @@
 //! Writes files so that nothing is lost.
 
-use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
 use std::path::Path;
 
 use same_file::is_same_file;
@@ -12,27 +10,8 @@ use crate::Error;
 ///
 /// A link is followed. A pipe or a device, such as `/dev/stdout`, is written to directly.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Error> {
-    let written = match fs::metadata(path) {
-        Ok(old) if old.is_file() => {
-            fs::canonicalize(path).and_then(|real| replace(&real, bytes, old.permissions().into()))
-        }
-        Ok(_) => fs::write(path, bytes),
-        Err(_) => replace(path, bytes, None),
-    };
+    let written = softlane_vulkan::write_atomically(path, bytes);
     written.map_err(|cause| Error::new(format!("cannot write {}: {cause}", path.display())))
-}
-
-fn replace(path: &Path, bytes: &[u8], old: Option<Permissions>) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut draft = tempfile::Builder::new().prefix(".softlane-").make_in(folder, |name| File::create_new(name))?;
-    draft.as_file_mut().write_all(bytes)?;
-    if let Some(permissions) = old {
-        draft.as_file().set_permissions(permissions)?;
-        // The new bytes must be on the disk before the old ones go.
-        draft.as_file().sync_data()?;
-    }
-    draft.persist(path)?;
-    Ok(())
 }
 
 /// Fails if writing `output` would replace one of `inputs`, under any name.

@@ -12,7 +12,7 @@ mod scripts;
 pub use builtin::builtin_driver;
 pub use data::json;
 pub use files::{spare_inputs, write_file};
-pub use icd::icd_manifest;
+pub use icd::{driver_library, icd_manifest};
 pub use pictures::{
     Difference, MAX_PICTURE_PIXELS, PixelLimit, Tolerance, Verdict, check_reference, encode_picture, heat_map,
     load_picture, save_picture,

@@ -57,7 +57,7 @@ impl Config {
         self.subgroup_size.unwrap_or(SUBGROUP_SIZE)
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    pub fn threads(&self) -> usize {
         let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
         threads.map_or(1, NonZeroUsize::get).min(MAX_THREADS)
     }

@@ -4,6 +4,7 @@
 //! - `capabilities`: the tables of features, limits and extensions.
 //! - `objects`: one file for each kind of API object.
 //! - `commands`: the `vkCmd` functions.
+//! - `present`: surfaces, swapchains and the window systems.
 //!
 //! # Safety
 //! Every private `unsafe fn` of this crate has the same contract: its arguments obey the "Valid Usage" rules of the
@@ -14,12 +15,17 @@
 compile_error!("handles are pointers, which needs a 64-bit target");
 
 mod abi;
+mod atomic_write;
 mod capabilities;
 mod commands;
 mod convert;
+pub mod journal;
 mod objects;
+mod present;
 
+pub use atomic_write::write_atomically;
 pub use objects::instance::InstanceConfig;
+pub use present::screenshot::Screenshot;
 pub use softlane_device::{Backend, Config, Error};
 
 /// The driver, without a loader. Instances take their settings from an [`InstanceConfig`], or else the environment.

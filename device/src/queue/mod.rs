@@ -25,6 +25,8 @@ use crate::{CommandList, Result, catch_panic, lock};
 pub struct Submission {
     pub waits: Vec<(Arc<Timeline>, u64)>,
     pub commands: Vec<Arc<CommandList>>,
+    /// Work of the host's that must follow the commands, such as showing a frame.
+    pub epilogue: Option<Box<dyn FnOnce() + Send>>,
     pub signals: Vec<(Arc<Timeline>, u64)>,
     pub fence: Option<Arc<Flag>>,
 }
@@ -109,13 +111,16 @@ impl Shared {
         submission
     }
 
-    fn run(&self, Submission { waits, commands, signals, fence }: Submission) -> Result<()> {
+    fn run(&self, Submission { waits, commands, epilogue, signals, fence }: Submission) -> Result<()> {
         let reached = || waits.iter().all(|(timeline, value)| timeline.value() >= *value);
         self.engine.monitor.wait(Duration::MAX, reached)?;
         let timer = self.watchdog.as_ref().map(Watchdog::start);
         self.engine.run(&commands)?;
         // Let go before signalling, so that the next recording can reuse the lists' storage.
         drop((timer, commands));
+        if let Some(epilogue) = epilogue {
+            epilogue();
+        }
         for (timeline, value) in signals {
             timeline.signal(value);
         }

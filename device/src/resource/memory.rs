@@ -1,8 +1,9 @@
 //! Device memory, and the one type through which Rust code touches it.
 
+use std::fs::File;
 use std::marker::PhantomData;
-use std::ptr;
 use std::sync::{Arc, OnceLock};
+use std::{io, ptr};
 
 use bytemuck::Pod;
 use memmap2::{MmapMut, MmapRaw};
@@ -36,6 +37,12 @@ impl Memory {
             let _ = mapping.advise_range(memmap2::Advice::HugePage, start, huge);
         }
         Ok(Arc::new(Self { mapping, start, size }))
+    }
+
+    /// An allocation that another process can map too. The file must be empty.
+    pub fn in_file(file: &File, size: usize) -> io::Result<Arc<Self>> {
+        file.set_len((size + PADDING) as u64)?;
+        Ok(Arc::new(Self { mapping: MmapRaw::map_raw(file)?, start: 0, size }))
     }
 
     /// Gives the pages back to the system now, even if stale descriptors or command lists keep the allocation alive.

@@ -1,7 +1,11 @@
 //! The `softlane` command.
 
 mod checking;
+mod exec;
+mod info;
+mod manual;
 mod run;
+mod supervise;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -17,19 +21,43 @@ const WRONG_CALL: u8 = 2;
 enum Command {
     /// Run AmberScript, VkScript and VkRunner scripts
     Run(run::Arguments),
+    /// Run a program with softlane as its only Vulkan driver
+    Exec(exec::Arguments),
     /// Print the path of a manifest for the Vulkan driver, for VK_DRIVER_FILES
+    #[command(after_help = "Example:\n  VK_DRIVER_FILES=$(softlane icd) vulkaninfo --summary")]
     Icd,
+    /// Show the version, the back end, and where the driver and the Vulkan loader are
+    #[command(after_help = "Example:\n  SOFTLANE_THREADS=4 softlane info")]
+    Info,
+    /// Print a shell's completion script
+    #[command(after_help = "Example:\n  source <(softlane completions bash)")]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  softlane man | man -l -")]
+    Man {
+        /// Write it to this folder instead, with a page for each subcommand
+        folder: Option<std::path::PathBuf>,
+    },
 }
 
 fn main() -> ExitCode {
     let status = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Exec(arguments) => exec::run(&arguments),
+        Command::Info => info::run().map(|()| ExitCode::SUCCESS),
+        Command::Completions { shell } => manual::completions(shell).map(|()| ExitCode::SUCCESS),
+        Command::Man { folder } => manual::man(folder.as_deref()).map(|()| ExitCode::SUCCESS),
         Command::Icd => softlane::icd_manifest().map(|path| say(path.display())).map(|()| ExitCode::SUCCESS),
     };
     status.unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(WRONG_CALL)
     })
+}
+
+/// Prints a line to standard error.
+fn warn(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }
 
 /// Prints a line. A reader that has gone, such as `head`, is no reason to stop.

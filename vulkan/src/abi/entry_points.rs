@@ -13,6 +13,7 @@ use super::{destroy, loader};
 use crate::capabilities::API_VERSION;
 use crate::commands::{bind, draw, pass, set, sync as order, transfer};
 use crate::objects::*;
+use crate::present::{surface, swapchain};
 
 /// The first parameter of a function.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -114,6 +115,37 @@ groups! {
     }
     PhysicalDevice V1_3 or ext::tooling_info {
         PFN_vkGetPhysicalDeviceToolProperties 3 => physical_device::tools,
+    }
+    Instance NEVER or khr::surface {
+        PFN_vkCreateXcbSurfaceKHR 4 => surface::create::<vk::XcbSurfaceCreateInfoKHR>,
+        PFN_vkCreateXlibSurfaceKHR 4 => surface::create::<vk::XlibSurfaceCreateInfoKHR>,
+        PFN_vkCreateWaylandSurfaceKHR 4 => surface::create::<vk::WaylandSurfaceCreateInfoKHR>,
+        PFN_vkDestroySurfaceKHR 3 => surface::destroy,
+    }
+    Instance NEVER or ext::headless_surface {
+        PFN_vkCreateHeadlessSurfaceEXT 4 => surface::create::<vk::HeadlessSurfaceCreateInfoEXT>,
+    }
+    PhysicalDevice NEVER or khr::surface {
+        PFN_vkGetPhysicalDeviceXcbPresentationSupportKHR 4 => surface::supports_xcb,
+        PFN_vkGetPhysicalDeviceXlibPresentationSupportKHR 4 => surface::supports_xlib,
+        PFN_vkGetPhysicalDeviceWaylandPresentationSupportKHR 3 => surface::supports_wayland,
+        PFN_vkGetPhysicalDeviceSurfaceSupportKHR 4 => surface::supports,
+        PFN_vkGetPhysicalDeviceSurfaceCapabilitiesKHR 3 => surface::capabilities,
+        PFN_vkGetPhysicalDeviceSurfaceCapabilities2KHR 3 => surface::capabilities2,
+        PFN_vkGetPhysicalDeviceSurfaceFormatsKHR 4 => surface::formats,
+        PFN_vkGetPhysicalDeviceSurfaceFormats2KHR 4 => surface::formats2,
+        PFN_vkGetPhysicalDeviceSurfacePresentModesKHR 4 => surface::modes,
+        PFN_vkGetPhysicalDevicePresentRectanglesKHR 4 => surface::rectangles,
+    }
+    Device NEVER or khr::swapchain {
+        PFN_vkCreateSwapchainKHR 4 @create => swapchain::create,
+        PFN_vkDestroySwapchainKHR 3 => swapchain::destroy,
+        PFN_vkGetSwapchainImagesKHR 4 => swapchain::images,
+        PFN_vkAcquireNextImageKHR 6 => swapchain::acquire,
+        PFN_vkAcquireNextImage2KHR 3 => swapchain::acquire2,
+        PFN_vkQueuePresentKHR 2 => swapchain::present,
+        PFN_vkGetDeviceGroupPresentCapabilitiesKHR 2 => surface::group_capabilities,
+        PFN_vkGetDeviceGroupSurfacePresentModesKHR 3 => surface::group_modes,
     }
     Device V1_0 {
         PFN_vkGetDeviceProcAddr 2 => loader::device_function,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ash::vk;
 use softlane_device as device;
 
-use crate::objects;
+use crate::{objects, present};
 
 pub trait Handle: vk::Handle + Copy {
     type Object;
@@ -61,6 +61,8 @@ handles! {
     Sampler: Arc<device::Sampler>,
     Semaphore: objects::sync::Semaphore,
     ShaderModule: Arc<device::Module>,
+    SurfaceKHR: present::surface::Surface,
+    SwapchainKHR: present::swapchain::Swapchain,
 }
 
 /// An object whose first word belongs to the loader.

@@ -62,6 +62,14 @@ impl Outcome for Result<u64> {
     }
 }
 
+impl Outcome for Result<bool> {
+    type Abi = vk::Bool32;
+
+    fn to_abi(outcome: Result<Self>, function: &str) -> vk::Bool32 {
+        outcome.flatten().map_err(|failure| failure.report(function)).unwrap_or(false).into()
+    }
+}
+
 impl Outcome for Option<Function> {
     type Abi = Self;
 

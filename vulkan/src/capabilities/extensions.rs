@@ -11,11 +11,19 @@ macro_rules! extensions {
 }
 
 pub const INSTANCE: Extensions = extensions![
+    ext::headless_surface,
+    ext::swapchain_colorspace,
     khr::device_group_creation,
     khr::external_fence_capabilities,
     khr::external_memory_capabilities,
     khr::external_semaphore_capabilities,
     khr::get_physical_device_properties2,
+    khr::get_surface_capabilities2,
+    khr::surface,
+    khr::surface_protected_capabilities,
+    khr::wayland_surface,
+    khr::xcb_surface,
+    khr::xlib_surface,
 ];
 
 pub const DEVICE: Extensions = extensions![
@@ -60,6 +68,7 @@ pub const DEVICE: Extensions = extensions![
     khr::get_memory_requirements2,
     khr::image_format_list,
     khr::imageless_framebuffer,
+    khr::incremental_present,
     khr::maintenance1,
     khr::maintenance2,
     khr::maintenance3,
@@ -81,6 +90,8 @@ pub const DEVICE: Extensions = extensions![
     khr::shader_terminate_invocation,
     khr::spirv_1_4,
     khr::storage_buffer_storage_class,
+    khr::swapchain,
+    khr::swapchain_mutable_format,
     khr::synchronization2,
     khr::timeline_semaphore,
     khr::uniform_buffer_standard_layout,

@@ -1,6 +1,6 @@
 //! The device's properties, but for the limits of Vulkan 1.0.
 
-use std::ffi::c_void;
+use std::ffi::{CStr, c_void};
 
 use ash::vk;
 use softlane_device::limits::{self, INLINE_BLOCK_BYTES};
@@ -10,6 +10,13 @@ use super::limits::{DESCRIPTORS, LIMITS, MAX_ALLOCATION, SAMPLE_COUNTS};
 use crate::abi::chain;
 
 const UUID: [u8; vk::UUID_SIZE] = *b"softlane\0\0\0\0\0\0\0\x01";
+const DRIVER_INFO: &CStr =
+    match CStr::from_bytes_with_nul(concat!("softlane ", env!("CARGO_PKG_VERSION"), "\0").as_bytes()) {
+        Ok(text) => text,
+        Err(_) => unreachable!(),
+    };
+/// softlane is not conformant, and claims no real release of the suite. But wgpu hides a device that gives zero here.
+const NOT_ZERO: vk::ConformanceVersion = vk::ConformanceVersion { major: 1, minor: 0, subminor: 0, patch: 0 };
 const INLINE_BLOCKS: u32 = 16;
 
 pub const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
@@ -93,9 +100,14 @@ pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
     }
 
     let driver = vk::PhysicalDeviceDriverProperties::default().driver_name(c"softlane").expect("the name is short");
+    let driver = driver.driver_info(DRIVER_INFO).expect("the version is short");
     version! {
         next: PhysicalDeviceVulkan12Properties { framebuffer_integer_color_sample_counts: SAMPLE_COUNTS, }
-        PhysicalDeviceDriverProperties { driver_name: driver.driver_name, }
+        PhysicalDeviceDriverProperties {
+            driver_name: driver.driver_name,
+            driver_info: driver.driver_info,
+            conformance_version: NOT_ZERO,
+        }
         PhysicalDeviceFloatControlsProperties {
             denorm_behavior_independence: vk::ShaderFloatControlsIndependence::NONE,
             rounding_mode_independence: vk::ShaderFloatControlsIndependence::NONE,

@@ -8,6 +8,7 @@ use super::private_data::PrivateData;
 use super::queue::Queue;
 use crate::abi::{Allocator, Callbacks, Dispatchable, Out, Owned, Result, slice};
 use crate::capabilities::{extensions, features};
+use crate::journal::Event;
 
 pub type Device = Dispatchable<LogicalDevice>;
 
@@ -32,6 +33,7 @@ pub unsafe fn create(
     callbacks: Callbacks,
     out: Out<Owned<Device>>,
 ) -> Result {
+    Event::Device.record();
     let extensions = extensions::DEVICE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
     features::check(info)?;
     let queue = Queue::new(softlane_device::Device::new(physical.config)?);

@@ -6,7 +6,7 @@ use softlane_device::{Image, ImageView, Memory};
 
 use super::device::Device;
 use super::memory;
-use crate::abi::{Handle, Out, Result, slice};
+use crate::abi::{Handle, Out, Result, chain, slice};
 use crate::convert;
 
 pub fn create(_: &Device, info: &vk::ImageCreateInfo) -> Result<Image> {
@@ -46,8 +46,13 @@ pub fn bind(_: vk::Device, image: &Image, memory: &Arc<Memory>, offset: usize) -
 }
 
 pub unsafe fn bind2(device: vk::Device, count: u32, infos: *const vk::BindImageMemoryInfo) -> Result {
-    let mut infos = slice(infos, count).iter();
-    infos.try_for_each(|info| bind(device, info.image.object(), info.memory.object(), info.memory_offset as usize))
+    slice(infos, count).iter().try_for_each(|info| {
+        let memory = match chain::find::<vk::BindImageMemorySwapchainInfoKHR>(info.p_next) {
+            Some(alias) => alias.swapchain.object().memory(alias.image_index),
+            None => info.memory.object(),
+        };
+        bind(device, info.image.object(), memory, info.memory_offset as usize)
+    })
 }
 
 pub fn subresource_layout(_: vk::Device, image: &Image, part: &vk::ImageSubresource, out: Out<vk::SubresourceLayout>) {

@@ -9,9 +9,11 @@ use crate::abi::{
     Allocator, Callbacks, Dispatchable, Failure, Out, Owned, Result, chain, enumerate, enumerate_into, slice,
 };
 use crate::capabilities::{API_VERSION, extensions};
+use crate::journal::Event;
+use crate::present::screenshot::Screenshot;
 
 /// An instance holds nothing but its one physical device.
-type Instance = Dispatchable<PhysicalDevice>;
+pub type Instance = Dispatchable<PhysicalDevice>;
 
 /// Chained to a `VkInstanceCreateInfo`, this takes the place of the environment variables.
 #[repr(C)]
@@ -43,10 +45,12 @@ unsafe impl vk::TaggedStructure for InstanceConfig {
 unsafe impl vk::ExtendsInstanceCreateInfo for InstanceConfig {}
 
 pub unsafe fn create(info: &vk::InstanceCreateInfo, callbacks: Callbacks, out: Out<Owned<Instance>>) -> Result {
+    Event::Instance.record();
     extensions::INSTANCE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
     let config = chain::find::<InstanceConfig>(info.p_next).map_or_else(Config::from_env, |given| Ok(given.config));
     let config = config.and_then(|config| config.check().map(|()| config));
     let config = config.map_err(|error| Failure::from(error).with_code(vk::Result::ERROR_INITIALIZATION_FAILED))?;
+    Screenshot::wanted()?;
     let allocator = Allocator::default().or_given(callbacks);
     let instance = Instance::new(PhysicalDevice::new(Inheritance { config, allocator }));
     out.write(allocator.place(vk::SystemAllocationScope::INSTANCE, instance)?);

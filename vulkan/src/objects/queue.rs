@@ -40,7 +40,7 @@ pub unsafe fn submit(queue: &Queue, count: u32, batches: *const vk::SubmitInfo, 
                 signals,
                 values.signal_semaphore_value_count,
             ),
-            fence: None,
+            ..Submission::default()
         })
     });
     submit_all(queue, batches, fence)
@@ -54,7 +54,7 @@ pub unsafe fn submit2(queue: &Queue, count: u32, batches: *const vk::SubmitInfo2
             waits: pairs(slice(batch.p_wait_semaphore_infos, batch.wait_semaphore_info_count)),
             commands: lists(buffers.iter().map(|info| info.command_buffer))?,
             signals: pairs(slice(batch.p_signal_semaphore_infos, batch.signal_semaphore_info_count)),
-            fence: None,
+            ..Submission::default()
         })
     });
     submit_all(queue, batches, fence)
