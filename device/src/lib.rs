@@ -17,11 +17,9 @@ mod query;
 mod queue;
 mod resource;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 pub use command::{
-    AttachmentInfo, BufferRows, CommandList, DrawCall, ImagePart, Indirect, Operations, Recorder, RenderPass,
-    RenderTarget, Rendering, Subpass,
+    AttachmentInfo, BufferRows, CaptureCounters, CapturedDraw, CommandList, DrawCall, ImagePart, Indirect, Operations,
+    Recorder, RenderPass, RenderTarget, Rendering, Subpass,
 };
 pub use config::Config;
 pub use descriptor::{BindingInfo, Descriptor, DescriptorKind, DescriptorSet, Resource, SetLayout};
@@ -29,16 +27,12 @@ pub use device::Device;
 pub use error::{Error, Result, catch_panic};
 pub use float_state::with_default_float_state;
 pub use pipeline::{BindPoint, Faces, GraphicsState, Module, Output, Pipeline, PipelineLayout, Setting, Shader};
-pub use query::{Query, QueryPool, QueryResultLayout};
+pub use query::{Query, QueryKind, QueryPool, QueryResultLayout};
 pub use queue::{Flag, Submission, Timeline};
 pub use resource::{Buffer, BufferView, Image, ImageView, MEMORY_ALIGNMENT, Memory, MemoryRange, Sampler, Span};
 pub use softlane_check as check;
 pub use softlane_jit::Backend;
 pub use softlane_rasterizer as rasterizer;
+use softlane_rasterizer::lock;
 pub use softlane_shader::{Specialization, Stage};
 pub use softlane_texel as texel;
-
-/// A panic loses the device, so a poisoned lock has nothing more to tell.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

@@ -1,4 +1,4 @@
-//! Occlusion, timestamp and pipeline statistics queries.
+//! Queries, and the layout of their results.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,12 +11,35 @@ use crate::{Error, Result};
 
 pub struct QueryPool {
     queries: Box<[Query]>,
-    pub(crate) statistics: Option<u32>,
+    pub(crate) kind: QueryKind,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum QueryKind {
+    Occlusion,
+    Timestamp,
+    /// With a bit for each `Statistic` that the results are to have.
+    Statistics(u32),
+    /// The primitives of a stream.
+    Generated,
+    /// Those that transform feedback writes, and those that reach it.
+    Captured,
+}
+
+impl QueryKind {
+    /// A bit for each of a query's values that is a result.
+    fn results(self) -> u32 {
+        match self {
+            Self::Statistics(chosen) => chosen,
+            Self::Captured => 0b11,
+            Self::Occlusion | Self::Timestamp | Self::Generated => 0b1,
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Query {
-    /// Other kinds of query use only the first.
+    /// Other kinds of query use only the first few.
     pub(crate) values: Statistics,
     available: AtomicBool,
 }
@@ -34,9 +57,8 @@ pub struct QueryResultLayout {
 }
 
 impl QueryPool {
-    /// For pipeline statistics, give a bit for each `Statistic` that the results are to have.
-    pub fn new(count: u32, statistics: Option<u32>) -> Arc<Self> {
-        Arc::new(Self { queries: (0..count).map(|_| Query::default()).collect(), statistics })
+    pub fn new(count: u32, kind: QueryKind) -> Arc<Self> {
+        Arc::new(Self { queries: (0..count).map(|_| Query::default()).collect(), kind })
     }
 
     pub fn queries(&self, range: Range<u32>) -> Result<&[Query]> {
@@ -61,9 +83,7 @@ impl QueryPool {
             let available = query.is_available();
             all_available &= available;
             let mut offset = index * layout.stride;
-            for (_, value) in
-                (0..).zip(&query.values).filter(|(bit, _)| self.statistics.unwrap_or(1) >> bit & 1u32 != 0)
-            {
+            for (_, value) in (0..).zip(&query.values).filter(|(bit, _)| self.kind.results() >> bit & 1u32 != 0) {
                 if available || layout.partial {
                     write(offset, &value.load(Relaxed).to_le_bytes()[..width])?;
                 }

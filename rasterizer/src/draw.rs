@@ -1,8 +1,6 @@
 //! One draw call.
 
-use std::sync::atomic::AtomicU64;
-
-use crate::{CullMode, FrontFace, Pipeline, Statistics};
+use crate::{CaptureBuffers, Counters, CullMode, FrontFace, Pipeline};
 
 /// The largest width and height of a render area or a viewport.
 pub const MAX_SIZE: u32 = 16384;
@@ -28,9 +26,9 @@ pub struct Draw<'a> {
     pub instance_count: u32,
     /// The number of this draw within an indirect command.
     pub draw_index: u32,
-    /// Counts the samples that pass every test.
-    pub occlusion: Option<&'a AtomicU64>,
-    pub statistics: Option<&'a Statistics>,
+    pub counters: &'a Counters<'a>,
+    /// While transform feedback is active.
+    pub capture: Option<&'a CaptureBuffers>,
 }
 
 /// An attribute that does not fit within `size` reads as zero. The 16 bytes at `address` must always be readable.
@@ -60,6 +58,7 @@ pub struct Dynamic {
     /// For front and back faces.
     pub stencil: [StencilValues; 2],
     pub line_width: f32,
+    pub stipple: Option<Stipple>,
     pub depth_bias: Option<DepthBias>,
     pub cull_mode: CullMode,
     pub front_face: FrontFace,
@@ -108,6 +107,14 @@ pub struct DepthBias {
     pub constant: f32,
     pub clamp: f32,
     pub slope: f32,
+}
+
+/// Lines are drawn where a repeating pattern has its bits set, the lowest bit first.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stipple {
+    /// The pixels that each bit lasts.
+    pub factor: u32,
+    pub pattern: u16,
 }
 
 /// The pixels from `min` up to but not including `max`.

@@ -4,6 +4,8 @@
 //! render a [`Pass`], `geometry` jobs turn its draws into triangles sorted by tile, and then each `tile` is
 //! covered, shaded and stored by one thread.
 
+mod capture;
+mod counters;
 mod draw;
 mod geometry;
 mod kernels;
@@ -16,24 +18,28 @@ mod prefetch;
 mod render;
 mod samples;
 mod state;
-mod statistics;
 mod stock;
 pub mod tessellator;
 mod tile;
 
+pub use capture::{CaptureBuffer, CaptureBuffers, MAX_CAPTURE_BUFFERS};
+pub use counters::{Counters, Statistic, Statistics};
 pub use draw::{
-    DepthBias, Draw, Dynamic, Indices, MAX_SIZE, MAX_VIEWPORTS, MAX_WIDTH, Rect, Region, StencilValues, VertexBuffer,
-    Viewport,
+    DepthBias, Draw, Dynamic, Indices, MAX_SIZE, MAX_VIEWPORTS, MAX_WIDTH, Rect, Region, StencilValues, Stipple,
+    VertexBuffer, Viewport,
 };
+pub use memo::Memo;
 pub use pass::{Attachment, Pass, Surface};
 pub use pipeline::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, MAX_PATCH_SIZE, Pipeline, Stages};
+pub use pool::lock;
 pub use prefetch::prefetch;
 pub use render::Rasterizer;
+pub use softlane_shader::MAX_STREAMS;
 pub use state::{
-    Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, CullMode, DepthStencil, FrontFace, LogicOp,
-    MAX_COLOR_ATTACHMENTS, Multisample, PipelineState, PolygonMode, StencilOp, StencilTest, Topology, VertexAttribute,
+    Blend, BlendEquation, BlendFactor, BlendOp, ColorTarget, CullMode, DepthStencil, FrontFace, LineMode, LogicOp,
+    MAX_COLOR_ATTACHMENTS, Multisample, PipelineState, PolygonMode, ProvokingVertex, Rasterization, StencilOp,
+    StencilTest, Topology, VertexAttribute,
 };
-pub use statistics::{Statistic, Statistics};
 
 /// Why a kernel could not be compiled.
 #[derive(Debug, thiserror::Error)]

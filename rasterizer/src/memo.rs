@@ -5,7 +5,6 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::pool::lock;
 
 /// With this many results it starts afresh.
@@ -20,8 +19,12 @@ impl<K, V> Default for Memo<K, V> {
 }
 
 impl<K: Eq + Hash, V: Clone> Memo<K, V> {
+    pub fn contains(&self, key: &K) -> bool {
+        lock(&self.0).contains_key(key)
+    }
+
     /// Other threads do not wait for `make`, so it may run twice for one key.
-    pub fn get(&self, key: K, make: impl FnOnce() -> Result<V, Error>) -> Result<V, Error> {
+    pub fn get<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<V, E> {
         if let Some(value) = lock(&self.0).get(&key) {
             return Ok(value.clone());
         }

@@ -9,12 +9,12 @@ use softlane_jit::{Jit, Kernel};
 use softlane_shader::Bindings;
 use softlane_texel::{Format, encode_clear};
 
-use crate::geometry::{Chunk, GeometryWorker, Jobs};
+use crate::geometry::{Chunk, GeometryWorker, Jobs, Scene};
 use crate::kernels::{self, CoverageState};
 use crate::memo::Memo;
 use crate::pool::{Pool, lock};
 use crate::tile::{Grid, Segment, TILE_PIXELS, Target, TileWorker};
-use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages, parallel};
+use crate::{Draw, Error, Pass, Pipeline, PipelineState, Stages, capture, parallel};
 
 /// Once this much geometry waits, the tiles take it. Each segment costs a load and a store of the tiles that it touches,
 /// so larger targets get larger ones.
@@ -47,12 +47,8 @@ impl Rasterizer {
         }
     }
 
-    pub fn compile(&self, state: &PipelineState, stages: &Stages, bindings: &dyn Bindings) -> Result<Pipeline, Error> {
-        self.compile_as("pipeline", state, stages, bindings)
-    }
-
-    /// As [`Self::compile`], with a name for dumps and profiles.
-    pub fn compile_as(
+    /// `name` is for dumps and profiles.
+    pub fn compile(
         &self,
         name: &str,
         state: &PipelineState,
@@ -70,7 +66,7 @@ impl Rasterizer {
     /// Renders one subpass, or stops early once `cancel` is not zero.
     ///
     /// # Safety
-    /// The surfaces, the vertex buffers and whatever the pipelines' `Bindings` find from each root must be valid, and
+    /// The surfaces, the vertex and capture buffers and whatever the pipelines' `Bindings` find from each root must be valid, and
     /// nothing else may use the surfaces' render area meanwhile. Each pipeline must have the pass's sample count.
     pub unsafe fn render(&self, pass: &Pass, draws: &[Draw], cancel: &AtomicU32) -> Result<(), Error> {
         let samples = pass.samples;
@@ -79,11 +75,12 @@ impl Rasterizer {
         let clear_texel = |format, value| self.clear_texels.get((format, value), || Ok(encode_clear(format, value)));
         let targets = Target::all(pass, draws, clear_texel, resolver)?;
         let grid = Grid::new(pass.area, pass.layers);
+        let scene = Scene { pass, draws, grid, stipple_position: AtomicU32::new(0) };
         let mut jobs = Jobs::new(draws, grid.len(), cancel);
         let mut is_begun = vec![false; grid.len()];
         loop {
             // SAFETY: the caller vouches for the draws.
-            let chunks = self.jit.time("geometry", || unsafe { self.run_geometry(&mut jobs, pass, draws, grid) });
+            let chunks = self.jit.time("geometry", || unsafe { self.run_geometry(&mut jobs, &scene) });
             let segment = Segment::new(pass, draws, &targets, grid, &chunks, jobs.is_empty());
             let tiles = segment.tiles(&mut is_begun);
 
@@ -102,9 +99,9 @@ impl Rasterizer {
     }
 
     /// Runs jobs until a segment is full, and gives their results in order.
-    unsafe fn run_geometry(&self, jobs: &mut Jobs, pass: &Pass, draws: &[Draw], grid: Grid) -> Vec<Chunk> {
-        let limit = segment_bytes(grid);
-        let threads = if jobs.is_small() { 1 } else { usize::MAX };
+    unsafe fn run_geometry(&self, jobs: &mut Jobs, scene: &Scene) -> Vec<Chunk> {
+        let limit = segment_bytes(scene.grid);
+        let threads = if jobs.is_small() || jobs.is_sequential { 1 } else { usize::MAX };
         let (jobs, chunks, bytes) = (Mutex::new(jobs), Mutex::new(Vec::new()), AtomicUsize::new(0));
         let run_jobs = |worker: &mut GeometryWorker| {
             let mut pieces = Vec::new();
@@ -112,7 +109,7 @@ impl Rasterizer {
                 let Some(number) = lock(&jobs).next(&mut pieces) else { break };
                 let mut chunk = self.chunks.take();
                 // SAFETY: as for `render`.
-                unsafe { worker.run(&pieces, pass, draws, grid, &mut chunk) };
+                unsafe { worker.run(&pieces, scene, &mut chunk) };
                 if chunk.is_empty() {
                     self.chunks.give([chunk]);
                 } else {
@@ -124,6 +121,9 @@ impl Rasterizer {
         parallel::on_threads(threads, || self.geometry_workers.borrow(run_jobs));
         let mut chunks = std::mem::take(&mut *lock(&chunks));
         chunks.sort_unstable_by_key(|(number, _)| *number);
-        chunks.into_iter().map(|(_, chunk)| chunk).collect()
+        let chunks = Vec::from_iter(chunks.into_iter().map(|(_, chunk)| chunk));
+        // SAFETY: as for `render`.
+        unsafe { capture::write(&chunks, scene.draws) };
+        chunks
     }
 }

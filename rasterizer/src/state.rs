@@ -38,6 +38,7 @@ vulkan_enum!(Topology {
     PatchList
 });
 vulkan_enum!(PolygonMode { Fill, Line, Point });
+vulkan_enum!(ProvokingVertex { First, Last });
 vulkan_enum!(CullMode { None, Front, Back, FrontAndBack });
 vulkan_enum!(FrontFace { CounterClockwise, Clockwise });
 vulkan_enum!(StencilOp {
@@ -90,8 +91,7 @@ pub struct PipelineState {
     /// The `v` of the tessellation domain points up, as in OpenGL.
     pub lower_left_domain: bool,
     pub rasterizer_discard: bool,
-    pub polygon_mode: PolygonMode,
-    pub depth_clamp: bool,
+    pub rasterization: Rasterization,
     pub depth_stencil: DepthStencil,
     pub multisample: Multisample,
     /// One for each colour attachment of the pass, `None` where the pass has none.
@@ -112,6 +112,29 @@ impl PipelineState {
     }
 }
 
+/// How the vertices of the last stage become fragments.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rasterization {
+    pub polygon_mode: PolygonMode,
+    pub line_mode: LineMode,
+    pub provoking_vertex: ProvokingVertex,
+    pub depth_clamp: bool,
+    /// Nothing is clipped at the near and the far plane.
+    pub unclipped_depth: bool,
+    /// The near plane is at `z = -w`, as in OpenGL.
+    pub symmetric_depth: bool,
+    /// Which of a geometry shader's streams is drawn.
+    pub stream: u32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum LineMode {
+    #[default]
+    Rectangular,
+    /// Whole pixels, by the diamond-exit rule.
+    Bresenham,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct VertexAttribute {
     pub location: u32,
@@ -119,7 +142,8 @@ pub struct VertexAttribute {
     pub binding: u32,
     pub format: Format,
     pub offset: u32,
-    pub per_instance: bool,
+    /// For an attribute of instances: how many share one element. Zero means all.
+    pub divisor: Option<u32>,
 }
 
 /// A test is off if its attachment is missing.

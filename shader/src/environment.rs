@@ -87,12 +87,12 @@ pub trait StageIo {
     }
 
     /// Takes a vertex from a geometry shader, which may emit more than it declared.
-    fn emit_vertex(&self, _b: &Builder, _outputs: &Outputs) {
+    fn emit_vertex(&self, _b: &Builder, _stream: usize, _outputs: &Outputs) {
         unreachable!("only geometry shaders emit vertices")
     }
 
     /// Ends a geometry shader's strip. The last strip may be left open.
-    fn end_primitive(&self, _b: &Builder) {
+    fn end_primitive(&self, _b: &Builder, _stream: usize) {
         unreachable!("only geometry shaders end primitives")
     }
 

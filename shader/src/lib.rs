@@ -21,8 +21,8 @@ pub use error::Error;
 pub use layout::{Layout, Member, Part, Scalar, ScalarKind, Sequence, SequenceKind, Shape, join_path};
 pub use module::Module;
 pub use reflection::{
-    Binding, Domain, Effects, GeometryModes, Interpolation, Modes, Resource, ResourceKind, Sampling, Slot, Spacing,
-    Stage, TessellationModes, Varying, Winding,
+    Binding, Capture, Domain, Effects, GeometryModes, Interpolation, MAX_STREAMS, Modes, Resource, ResourceKind,
+    Sampling, Slot, Spacing, Stage, TessellationModes, Varying, Winding,
 };
 pub use rspirv::spirv::BuiltIn;
 pub use shader::{Shader, Specialization};

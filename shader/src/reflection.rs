@@ -55,7 +55,21 @@ pub struct Varying {
     pub sampling: Sampling,
     /// There is one for each vertex of the patch or the input primitive, so accesses come with a vertex index.
     pub per_vertex: bool,
+    pub capture: Option<Capture>,
 }
+
+/// Where transform feedback writes an output word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Capture {
+    pub stream: u32,
+    pub buffer: u32,
+    /// In bytes: from one vertex to the next, and from a vertex's start.
+    pub stride: u32,
+    pub offset: u32,
+}
+
+/// The streams that a geometry shader can emit to.
+pub const MAX_STREAMS: usize = 4;
 
 /// A place in a descriptor set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

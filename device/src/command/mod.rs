@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use recorder::Recorder;
 pub use render_pass::{AttachmentInfo, Operations, RenderPass, Subpass};
 pub use rendering::{RenderTarget, Rendering};
-use softlane_rasterizer::Rect;
+use softlane_rasterizer::{MAX_CAPTURE_BUFFERS, Rect};
 pub(crate) use transfer::{Blit, Block, Decompress, Rows};
 pub use transfer::{BufferRows, ImagePart};
 
@@ -73,6 +73,19 @@ pub(crate) struct CopyQueries {
     pub layout: QueryResultLayout,
 }
 
+/// For each transform feedback buffer, the word that keeps how many of its bytes are used.
+pub type CaptureCounters = [Option<MemoryRange>; MAX_CAPTURE_BUFFERS];
+
+/// A draw of as many vertices as transform feedback has written.
+pub struct CapturedDraw {
+    pub counter: MemoryRange,
+    /// The bytes before the first vertex, and from one to the next.
+    pub start: u32,
+    pub stride: u32,
+    pub first_instance: u32,
+    pub instance_count: u32,
+}
+
 /// The frequent commands need no allocation, and the others are boxed to keep them all small.
 pub(crate) enum Command {
     BindPipeline(Arc<Pipeline>),
@@ -81,11 +94,17 @@ pub(crate) enum Command {
     Set(Setting),
     BindVertices { binding: u8, buffer: Option<MemoryRange> },
     BindIndices { index_size: u8, buffer: Option<MemoryRange> },
+    BindCapture { binding: u8, buffer: MemoryRange },
 
+    BeginCondition { value: MemoryRange, inverted: bool },
+    EndCondition,
+    BeginCapture(Box<CaptureCounters>),
+    EndCapture(Box<CaptureCounters>),
     BeginRendering(Box<Rendering>),
     EndRendering,
     Draw(DrawCall),
     DrawIndirect(Box<Indirect>),
+    DrawCaptured(Box<CapturedDraw>),
     ClearAttachment(Box<ClearAttachment>),
     Dispatch { base: [u32; 3], counts: [u32; 3] },
     DispatchIndirect(MemoryRange),
@@ -99,8 +118,8 @@ pub(crate) enum Command {
     StoreEvent(Arc<Flag>, bool),
     WaitEvent(Arc<Flag>),
     ResetQueries(Arc<QueryPool>, Range<u32>),
-    BeginQuery(Arc<QueryPool>, u32),
-    EndQuery(Arc<QueryPool>, u32),
+    BeginQuery { pool: Arc<QueryPool>, query: u32, stream: u8 },
+    EndQuery { pool: Arc<QueryPool>, query: u32, stream: u8 },
     Timestamp(Arc<QueryPool>, u32),
     CopyQueries(Box<CopyQueries>),
     Execute(Arc<CommandList>),

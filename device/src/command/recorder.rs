@@ -1,10 +1,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use softlane_rasterizer::Rect;
+use softlane_rasterizer::{MAX_CAPTURE_BUFFERS, MAX_STREAMS, Rect};
 use softlane_texel::Aspect;
 
-use super::{ClearAttachment, Command, CommandList, CopyQueries, DrawCall, Indirect, Rendering, Words};
+use super::{
+    CaptureCounters, CapturedDraw, ClearAttachment, Command, CommandList, CopyQueries, DrawCall, Indirect, Rendering,
+    Words,
+};
 use crate::error::ensure;
 use crate::{
     BindPoint, DescriptorSet, Flag, MemoryRange, Pipeline, QueryPool, QueryResultLayout, Result, Setting, limits,
@@ -81,6 +84,30 @@ impl Recorder {
         Ok(())
     }
 
+    pub fn bind_capture(&mut self, binding: u32, buffer: MemoryRange) -> Result<()> {
+        ensure!((binding as usize) < MAX_CAPTURE_BUFFERS, "there is no transform feedback binding {binding}");
+        self.push(Command::BindCapture { binding: binding as u8, buffer });
+        Ok(())
+    }
+
+    /// Starts transform feedback, after the bytes that the counters say are used.
+    pub fn begin_capture(&mut self, counters: CaptureCounters) {
+        self.push(Command::BeginCapture(Box::new(counters)));
+    }
+
+    pub fn end_capture(&mut self, counters: CaptureCounters) {
+        self.push(Command::EndCapture(Box::new(counters)));
+    }
+
+    /// Until the condition ends, draws, dispatches and clears in a pass happen only if the word is not zero.
+    pub fn begin_condition(&mut self, value: MemoryRange, inverted: bool) {
+        self.push(Command::BeginCondition { value, inverted });
+    }
+
+    pub fn end_condition(&mut self) {
+        self.push(Command::EndCondition);
+    }
+
     pub fn begin_rendering(&mut self, rendering: Rendering) -> Result<()> {
         rendering.check()?;
         self.push(Command::BeginRendering(Box::new(rendering)));
@@ -98,6 +125,10 @@ impl Recorder {
 
     pub fn draw_indirect(&mut self, draws: Indirect) {
         self.push(Command::DrawIndirect(Box::new(draws)));
+    }
+
+    pub fn draw_captured(&mut self, draw: CapturedDraw) {
+        self.push(Command::DrawCaptured(Box::new(draw)));
     }
 
     /// `color` picks the attachment if the aspect is colour.
@@ -133,13 +164,13 @@ impl Recorder {
         self.push(Command::ResetQueries(pool.clone(), queries));
     }
 
-    /// Starts to count pipeline statistics if the pool is for those, and otherwise the samples that pass.
-    pub fn begin_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
-        self.push(Command::BeginQuery(pool.clone(), query));
+    /// The stream is zero but for queries that count its primitives.
+    pub fn begin_query(&mut self, pool: &Arc<QueryPool>, query: u32, stream: u32) -> Result<()> {
+        checked_stream(stream).map(|stream| self.push(Command::BeginQuery { pool: pool.clone(), query, stream }))
     }
 
-    pub fn end_query(&mut self, pool: &Arc<QueryPool>, query: u32) {
-        self.push(Command::EndQuery(pool.clone(), query));
+    pub fn end_query(&mut self, pool: &Arc<QueryPool>, query: u32, stream: u32) -> Result<()> {
+        checked_stream(stream).map(|stream| self.push(Command::EndQuery { pool: pool.clone(), query, stream }))
     }
 
     /// Notes the nanoseconds since the device was made.
@@ -161,4 +192,9 @@ impl Recorder {
     pub fn execute(&mut self, list: &Arc<CommandList>) {
         self.push(Command::Execute(list.clone()));
     }
+}
+
+fn checked_stream(stream: u32) -> Result<u8> {
+    ensure!((stream as usize) < MAX_STREAMS, "there is no stream {stream}");
+    Ok(stream as u8)
 }

@@ -51,7 +51,7 @@ impl Executor<'_> {
         self.engine
             .time("dispatches", || for_each_range(total, worthwhile.next_multiple_of(kernel.grain()).into(), run));
         kernel.cost.store(busy.into_inner().div_ceil(total).try_into().unwrap_or(u32::MAX), Relaxed);
-        if let Some(counters) = self.statistics {
+        if let Some(counters) = self.counters.statistics {
             counters[Statistic::ComputeInvocations as usize].fetch_add(total * kernel.invocations as u64, Relaxed);
         }
         monitor.check()

@@ -1,16 +1,15 @@
 //! Runs commands, one after another. Each spreads its own work over the threads.
 
+mod capture;
 mod dispatch;
 mod look_ahead;
 mod parallel;
+mod queries;
 mod render;
 mod state;
 mod transfer;
 
 use std::io::Write;
-use std::ops::Range;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -19,15 +18,14 @@ use bumpalo::collections::Vec as BumpVec;
 use render::{MAX_BATCH, OpenPass};
 use softlane_check::Inbox;
 use softlane_jit::Jit;
-use softlane_rasterizer::Draw;
-use softlane_rasterizer::Statistics;
+use softlane_rasterizer::{CaptureBuffers, Counters, Draw};
 use state::{Arenas, State};
 
 use crate::command::{Command, CopyQueries};
 use crate::pipeline::{Code, Compiler, Environment};
 use crate::queue::Monitor;
 use crate::resource::AddressSpace;
-use crate::{BindPoint, CommandList, Error, Query, QueryPool, Result, lock};
+use crate::{BindPoint, CommandList, Error, Query, Result, lock};
 
 pub(crate) struct Engine {
     pub monitor: Arc<Monitor>,
@@ -65,8 +63,17 @@ impl Engine {
         let state = State::new(&self.compiler, &arenas, &environment);
         let commands = lists.iter().map(|list| list.commands.len()).sum::<usize>();
         let draws = BumpVec::with_capacity_in(commands.min(MAX_BATCH), &arena);
-        let mut executor =
-            Executor { engine: self, unseen: lists, state, pass: None, draws, occlusion: None, statistics: None };
+        let counters = &Counters::default();
+        let mut executor = Executor {
+            engine: self,
+            unseen: lists,
+            state,
+            pass: None,
+            draws,
+            counters,
+            capture: None,
+            is_skipping: false,
+        };
         self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)))?;
         self.monitor.check()
     }
@@ -108,8 +115,10 @@ struct Executor<'a> {
     pass: Option<OpenPass<'a>>,
     /// Those of the open pass that the rasterizer has yet to get.
     draws: BumpVec<'a, Draw<'a>>,
-    occlusion: Option<&'a AtomicU64>,
-    statistics: Option<&'a Statistics>,
+    counters: &'a Counters<'a>,
+    capture: Option<&'a CaptureBuffers>,
+    /// The condition of conditional rendering is false.
+    is_skipping: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -123,12 +132,28 @@ impl<'a> Executor<'a> {
             | Command::Set(_)
             | Command::BindVertices { .. }
             | Command::BindIndices { .. }
+            | Command::BindCapture { .. }
             | Command::Execute(_) => {}
 
+            Command::BeginCondition { value, inverted } => {
+                self.is_skipping = (value.span().read::<u32>(0)? == 0) != *inverted;
+            }
+            Command::EndCondition => self.is_skipping = false,
+            Command::Draw(_)
+            | Command::DrawIndirect(_)
+            | Command::DrawCaptured(_)
+            | Command::ClearAttachment(_)
+            | Command::Dispatch { .. }
+            | Command::DispatchIndirect(_)
+                if self.is_skipping => {}
+
+            Command::BeginCapture(counters) => self.begin_capture(counters)?,
+            Command::EndCapture(counters) => self.end_capture(counters)?,
             Command::BeginRendering(rendering) => self.begin_rendering(rendering)?,
             Command::EndRendering => self.end_rendering()?,
             Command::Draw(call) => self.draw(call, 0)?,
             Command::DrawIndirect(draws) => self.draw_indirect(draws)?,
+            Command::DrawCaptured(draw) => self.draw_captured(draw)?,
             Command::ClearAttachment(clear) => self.clear_attachment(clear)?,
             Command::Dispatch { base, counts } => self.dispatch(*base, *counts)?,
             Command::DispatchIndirect(counts) => self.dispatch([0; 3], counts.span().read(0)?)?,
@@ -145,12 +170,14 @@ impl<'a> Executor<'a> {
                 self.engine.time("events", || self.engine.monitor.wait(Duration::MAX, || event.is_set()))?;
             }
             Command::ResetQueries(pool, queries) => pool.queries(queries.clone())?.iter().for_each(Query::reset),
-            Command::BeginQuery(pool, query) => self.count_into(pool, Some(&pool.query(*query)?.values)),
-            Command::EndQuery(pool, query) => {
-                self.count_into(pool, None);
-                self.end_query(pool, *query, false)?;
+            Command::BeginQuery { pool, query, stream } => {
+                self.count_into(pool, *stream, Some(&pool.query(*query)?.values))
             }
-            Command::Timestamp(pool, query) => self.end_query(pool, *query, true)?,
+            Command::EndQuery { pool, query, stream } => {
+                self.count_into(pool, *stream, None);
+                self.end_query(pool, *query)?;
+            }
+            Command::Timestamp(pool, query) => self.end_query(pool, *query)?,
             Command::CopyQueries(copy) => {
                 let CopyQueries { pool, queries, target, layout } = &**copy;
                 pool.write_results(queries.clone(), *layout, |offset, word| target.span().write(offset, word))?;
@@ -167,45 +194,6 @@ impl<'a> Executor<'a> {
             self.engine.time("compiling", || self.compile_ahead());
         }
         self.engine.compiler.code(variant)
-    }
-
-    fn count_into(&mut self, pool: &QueryPool, counters: Option<&'a Statistics>) {
-        match pool.statistics {
-            Some(_) => self.statistics = counters,
-            None => self.occlusion = counters.map(|counters| &counters[0]),
-        }
-    }
-
-    /// In a pass, the result has to wait for the draws so far, and takes one query for each view.
-    fn end_query(&mut self, pool: &'a QueryPool, first: u32, is_timestamp: bool) -> Result<()> {
-        let views = self.pass.as_ref().map_or(1, OpenPass::views);
-        let ended = EndedQueries { queries: pool.queries(span(first, views))?, is_timestamp };
-        match &mut self.pass {
-            Some(pass) => pass.ended_queries.push(ended),
-            None => ended.publish(self.engine),
-        }
-        Ok(())
-    }
-}
-
-fn span(first: u32, count: u32) -> Range<u32> {
-    first..first.saturating_add(count)
-}
-
-struct EndedQueries<'a> {
-    queries: &'a [Query],
-    is_timestamp: bool,
-}
-
-impl EndedQueries<'_> {
-    fn publish(&self, engine: &Engine) {
-        for query in self.queries {
-            if self.is_timestamp {
-                query.values[0].store(engine.started.elapsed().as_nanos() as u64, Relaxed);
-            }
-            query.finish();
-        }
-        engine.monitor.notify();
     }
 }
 

@@ -2,7 +2,8 @@
 
 use softlane_rasterizer::{Attachment, Draw, Indices, Pass, prefetch};
 
-use super::{EndedQueries, Executor, missing};
+use super::queries::EndedQueries;
+use super::{Executor, missing};
 use crate::command::ClearAttachment;
 use crate::error::ensure;
 use crate::pipeline::Code;
@@ -16,7 +17,6 @@ pub(super) struct OpenPass<'a> {
     samples: u32,
     /// Whether the attachments' clears have been done.
     is_loaded: bool,
-
     pub ended_queries: Vec<EndedQueries<'a>>,
 }
 
@@ -72,8 +72,8 @@ impl<'a> Executor<'a> {
             first_instance,
             instance_count,
             draw_index,
-            occlusion: self.occlusion,
-            statistics: self.statistics,
+            counters: self.counters,
+            capture: self.capture,
         };
         self.make_room(self.state.rasterizes().then_some(graphics.multisample.samples))?;
         // Other threads have read this memory, and this one must take it back.
@@ -150,7 +150,6 @@ impl<'a> Executor<'a> {
         let engine = self.engine;
         let pass = self.open_pass()?;
         pass.is_loaded = true;
-
         pass.ended_queries.drain(..).for_each(|queries| queries.publish(engine));
         Ok(())
     }

@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use bumpalo::Bump;
-use softlane_rasterizer::{Dynamic, Region, VertexBuffer};
+use softlane_rasterizer::{Dynamic, MAX_CAPTURE_BUFFERS, Region, VertexBuffer};
 use typed_arena::Arena;
 
 use super::missing;
@@ -51,6 +51,7 @@ pub(super) struct State<'a> {
     vertex_memory: [Option<&'a MemoryRange>; VERTEX_BUFFERS],
     /// The bytes, and those of one index.
     pub indices: Option<(Span<'a>, u32)>,
+    pub capture_memory: [Option<Span<'a>>; MAX_CAPTURE_BUFFERS],
     dynamic: Option<(&'a Dynamic, &'a [Region])>,
     vertex_buffers: Option<&'a [VertexBuffer]>,
 }
@@ -64,7 +65,7 @@ fn span(memory: Option<&MemoryRange>) -> Span<'_> {
 impl<'a> State<'a> {
     pub fn new(compiler: &'a Compiler, arenas: &'a Arenas, environment: &'a Environment) -> Self {
         let (points, push_constants, settings, formats, vertex_memory) = Default::default();
-        let (indices, dynamic, vertex_buffers) = Default::default();
+        let (indices, capture_memory, dynamic, vertex_buffers) = Default::default();
         Self {
             compiler,
             arenas,
@@ -75,6 +76,7 @@ impl<'a> State<'a> {
             formats,
             vertex_memory,
             indices,
+            capture_memory,
             dynamic,
             vertex_buffers,
         }
@@ -105,6 +107,9 @@ impl<'a> State<'a> {
             }
             Command::BindIndices { index_size, buffer } => {
                 self.indices = Some((span(buffer.as_ref()), u32::from(*index_size)));
+            }
+            Command::BindCapture { binding, buffer } => {
+                self.capture_memory[usize::from(*binding)] = Some(buffer.span())
             }
             Command::BeginRendering(rendering) => {
                 self.formats = rendering.formats();

@@ -1,19 +1,18 @@
 //! Turns variants into code.
 
 use std::sync::atomic::AtomicU32;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
 use softlane_jit::{Jit, Kernel};
-use softlane_rasterizer::{PipelineState, Rasterizer};
+use softlane_rasterizer::{Memo, PipelineState, Rasterizer};
 use softlane_texel::TransferState;
 
 use super::bindings::{Interface, VariantBindings};
 use super::shader::stages;
 use super::shared::Shared;
 use super::{ComputeKernel, Module, Pipeline, Shader};
+use crate::Result;
 use crate::descriptor::{Contents, ImageState};
-use crate::{Result, lock};
 
 /// All that a variant's code depends on.
 #[derive(PartialEq, Eq, Hash)]
@@ -55,7 +54,7 @@ pub(crate) struct Compiler {
     pub(super) modules: Shared<Module>,
     pub(super) shaders: Shared<Shader>,
     variants: Shared<Variant>,
-    transfers: Mutex<FxHashMap<TransferState, Arc<Kernel>>>,
+    transfers: Memo<TransferState, Arc<Kernel>>,
 }
 
 impl Compiler {
@@ -95,22 +94,17 @@ impl Compiler {
         let bindings = VariantBindings { interface, states: images };
         let shaders = &interface.shaders;
         Ok(match graphics {
-            Some(state) => Code::Graphics(self.rasterizer.compile_as(name, state, &stages(shaders), &bindings)?.into()),
+            Some(state) => Code::Graphics(self.rasterizer.compile(name, state, &stages(shaders), &bindings)?.into()),
             None => Code::Compute(ComputeKernel::new(&self.jit.for_owner(name), &shaders[0], &bindings)?),
         })
     }
 
     pub fn has_transfer(&self, state: TransferState) -> bool {
-        lock(&self.transfers).contains_key(&state)
+        self.transfers.contains(&state)
     }
 
     /// The kernel of a blit or a resolve.
     pub fn transfer(&self, state: TransferState) -> Result<Arc<Kernel>> {
-        if let Some(kernel) = lock(&self.transfers).get(&state) {
-            return Ok(kernel.clone());
-        }
-        let kernel = Arc::new(self.jit.compile(state.kernel(self.jit.preferred_lanes()))?);
-        lock(&self.transfers).insert(state, kernel.clone());
-        Ok(kernel)
+        self.transfers.get(state, || Ok(Arc::new(self.jit.compile(state.kernel(self.jit.preferred_lanes()))?)))
     }
 }

@@ -1,7 +1,7 @@
 //! A pipeline's fixed-function state, and what the rasterizer compiles of it.
 
 use softlane_rasterizer::{
-    Blend, ColorTarget, DepthStencil, Multisample, PipelineState, PolygonMode, Stages, Topology, VertexAttribute,
+    Blend, ColorTarget, DepthStencil, Multisample, PipelineState, Rasterization, Stages, Topology, VertexAttribute,
 };
 use softlane_texel::{Features, Format};
 
@@ -13,8 +13,7 @@ use crate::{Error, Result, limits};
 pub struct GraphicsState {
     pub attributes: Vec<VertexAttribute>,
     pub lower_left_domain: bool,
-    pub polygon_mode: PolygonMode,
-    pub depth_clamp: bool,
+    pub rasterization: Rasterization,
     pub multisample: Multisample,
     /// One for each colour attachment. The formats come from the attachments themselves.
     pub outputs: Vec<Output>,
@@ -76,8 +75,7 @@ impl GraphicsState {
             patch_size: if switches.topology == Topology::PatchList { switches.patch_size } else { 0 },
             lower_left_domain: self.lower_left_domain,
             rasterizer_discard: switches.rasterizer_discard,
-            polygon_mode: self.polygon_mode,
-            depth_clamp: self.depth_clamp,
+            rasterization: self.rasterization,
             depth_stencil: DepthStencil {
                 depth_format: formats.depth,
                 depth_test: depth_test.then_some(switches.depth_compare),

@@ -1,8 +1,8 @@
 //! The state that commands can set. Binding a pipeline applies the settings that it fixes.
 
 use softlane_rasterizer::{
-    CullMode, DepthBias, Dynamic, FrontFace, LogicOp, MAX_VIEWPORTS, Rect, Region, StencilOp, StencilTest, Topology,
-    Viewport,
+    CullMode, DepthBias, Dynamic, FrontFace, LogicOp, MAX_VIEWPORTS, Rect, Region, StencilOp, StencilTest, Stipple,
+    Topology, Viewport,
 };
 use softlane_texel::CompareOp;
 
@@ -18,6 +18,8 @@ pub enum Setting {
     Viewport(u32, Viewport),
     Scissor(u32, Rect),
     LineWidth(f32),
+    Stipple(Stipple),
+    StippleEnable(bool),
     DepthBias(DepthBias),
     DepthBiasEnable(bool),
     BlendConstants([f32; 4]),
@@ -99,6 +101,8 @@ pub(crate) struct Settings {
     viewport_count: usize,
     depth_bias: DepthBias,
     depth_bias_enable: bool,
+    stipple: Stipple,
+    stipple_enable: bool,
 }
 
 impl Settings {
@@ -112,6 +116,8 @@ impl Settings {
             Setting::Viewport(index, viewport) => self.regions[index as usize].viewport = viewport,
             Setting::Scissor(index, scissor) => self.regions[index as usize].scissor = scissor,
             Setting::LineWidth(width) => dynamic.line_width = width,
+            Setting::Stipple(stipple) => self.stipple = stipple,
+            Setting::StippleEnable(on) => self.stipple_enable = on,
             Setting::DepthBias(bias) => self.depth_bias = bias,
             Setting::DepthBiasEnable(on) => self.depth_bias_enable = on,
             Setting::BlendConstants(constants) => dynamic.blend_constants = constants,
@@ -141,6 +147,7 @@ impl Settings {
     }
 
     pub fn dynamic(&self) -> Dynamic {
-        Dynamic { depth_bias: self.depth_bias_enable.then_some(self.depth_bias), ..self.dynamic }
+        let depth_bias = self.depth_bias_enable.then_some(self.depth_bias);
+        Dynamic { depth_bias, stipple: self.stipple_enable.then_some(self.stipple), ..self.dynamic }
     }
 }

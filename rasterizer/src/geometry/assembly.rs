@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Piece;
 use crate::stock::{MAX_LANES, Stock};
-use crate::{Draw, Indices, PipelineState, Topology};
+use crate::{Draw, Indices, PipelineState, ProvokingVertex, Topology};
 
 const BUCKETS: usize = 1 << 14;
 
@@ -78,7 +78,7 @@ pub struct Assembly {
     /// For each vertex to shade, its `VertexIndex` and its `InstanceIndex`.
     pub vertices: Stock<u32>,
     pub instances: Vec<u32>,
-    /// For each primitive, places in `vertices`, the provoking one first.
+    /// For each primitive, places in `vertices`. The provoking one is first or last, as the pipeline asks.
     pub corners: Vec<u32>,
     pub ids: Vec<u32>,
     /// For each element of the current piece, its place in `vertices`.
@@ -112,12 +112,13 @@ impl Assembly {
     fn add(&mut self, draw: &Draw, piece: &Piece) {
         let (topology, Window { span, mut step, corners }) =
             (draw.pipeline.state.topology, draw.pipeline.state.window());
-        let Range { start, end } = piece.primitives;
+        let (Range { start, end }, provoking) =
+            (piece.primitives.clone(), draw.pipeline.state.rasterization.provoking_vertex);
         self.elements.clear();
         if topology == Topology::TriangleStripWithAdjacency {
             // From here on it is a list.
             step = span;
-            let elements = (start..end).flat_map(|number| adjacent_strip_triangle(number, piece.strip_len));
+            let elements = (start..end).flat_map(|number| provoking.adjacent_strip_triangle(number, piece.strip_len));
             elements.for_each(|element| self.read(draw, piece.strip + element..piece.strip + element + 1));
         } else {
             self.read(draw, piece.strip + start * step..piece.strip + (end - 1) * step + span);
@@ -137,8 +138,12 @@ impl Assembly {
         }
         for (number, it) in (start..).zip(self.elements.windows(span as usize).step_by(step as usize)) {
             match (topology, it) {
-                (Topology::TriangleStrip, &[a, b, c]) => self.corners.extend(strip_triangle(number, [a, b, c])),
-                (Topology::TriangleFan, &[_, b, c]) => self.corners.extend([b, c, self.elements[0]]),
+                (Topology::TriangleStrip, &[a, b, c]) => {
+                    self.corners.extend(provoking.strip_triangle(number, [a, b, c]))
+                }
+                (Topology::TriangleFan, &[_, b, c]) => {
+                    self.corners.extend(provoking.fan_triangle([self.elements[0], b, c]))
+                }
                 (_, &[_, a, b, _]) if drops_adjacent => self.corners.extend([a, b]),
                 (_, &[a, _, b, _, c, _]) if drops_adjacent => self.corners.extend([a, b, c]),
                 _ => self.corners.extend(it),
@@ -180,18 +185,30 @@ impl Assembly {
     }
 }
 
-/// Every other triangle of a strip is turned over, and keeps its first vertex.
-pub fn strip_triangle(number: u32, [a, b, c]: [u32; 3]) -> [u32; 3] {
-    if number.is_multiple_of(2) { [a, b, c] } else { [a, c, b] }
-}
+impl ProvokingVertex {
+    /// Every other triangle of a strip is turned over, and keeps its provoking vertex.
+    pub(super) fn strip_triangle(self, number: u32, [a, b, c]: [u32; 3]) -> [u32; 3] {
+        match (number % 2, self) {
+            (0, _) => [a, b, c],
+            (_, Self::First) => [a, c, b],
+            (_, Self::Last) => [b, a, c],
+        }
+    }
 
-/// The elements of a triangle of a strip with adjacency: each corner, followed by the vertex beyond the next edge.
-fn adjacent_strip_triangle(number: u32, strip_len: u32) -> [u32; 6] {
-    let first = 2 * number;
-    let (behind, beside) = (first.checked_sub(2).unwrap_or(1), first + 3);
-    let ahead = first + if number + 1 == strip_len { 5 } else { 6 };
-    match number % 2 {
-        0 => [first, behind, first + 2, ahead, first + 4, beside],
-        _ => [first, beside, first + 4, ahead, first + 2, behind],
+    /// The hub provokes in neither mode.
+    fn fan_triangle(self, [hub, b, c]: [u32; 3]) -> [u32; 3] {
+        if self == Self::First { [b, c, hub] } else { [hub, b, c] }
+    }
+
+    /// The elements of a triangle of a strip with adjacency: each corner, then the vertex beyond the next edge.
+    fn adjacent_strip_triangle(self, number: u32, strip_len: u32) -> [u32; 6] {
+        let first = 2 * number;
+        let (behind, beside) = (first.checked_sub(2).unwrap_or(1), first + 3);
+        let ahead = first + if number + 1 == strip_len { 5 } else { 6 };
+        match (number % 2, self) {
+            (0, _) => [first, behind, first + 2, ahead, first + 4, beside],
+            (_, Self::First) => [first, beside, first + 4, ahead, first + 2, behind],
+            (_, Self::Last) => [first + 2, behind, first, beside, first + 4, ahead],
+        }
     }
 }

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use crate::{Draw, Pipeline, Statistic};
+use crate::{Draw, Statistic};
 
 /// The size of a job, in primitives.
 const JOB_SIZE: u32 = 2048;
 /// What a patch, and the start of a draw, count for.
 const PATCH_COST: u32 = 128;
 const DRAW_COST: u32 = 8;
+/// What a line counts for if it falls into dashes.
+const STIPPLE_COST: u32 = 64;
 /// Bounds the bin entries of a job in which every triangle touches every tile.
 const MAX_ENTRIES: usize = 1 << 20;
 
@@ -30,6 +32,8 @@ pub struct Piece {
 pub struct Jobs<'a> {
     draws: &'a [Draw<'a>],
     cancel: &'a AtomicU32,
+    /// A job needs to know how the one before it ended, because a stipple pattern runs on along a strip.
+    pub is_sequential: bool,
     size: u32,
     number: u64,
     /// What is left of the current strip, which is never empty.
@@ -40,7 +44,8 @@ pub struct Jobs<'a> {
 impl<'a> Jobs<'a> {
     pub fn new(draws: &'a [Draw<'a>], tiles: usize, cancel: &'a AtomicU32) -> Self {
         let size = JOB_SIZE.min((MAX_ENTRIES / tiles.max(1)) as u32).max(1);
-        let mut jobs = Self { draws, cancel, size, number: 0, rest: None, strip_end: 0 };
+        let is_sequential = draws.iter().any(Draw::stipples_input_strips);
+        let mut jobs = Self { draws, cancel, is_sequential, size, number: 0, rest: None, strip_end: 0 };
         jobs.rest = jobs.find_strip(0, 0, 0, 0);
         jobs
     }
@@ -52,7 +57,7 @@ impl<'a> Jobs<'a> {
     /// Whether there is surely too little work to wake another thread for.
     pub fn is_small(&self) -> bool {
         let elements = |draw: &Draw| u64::from(draw.count) * u64::from(draw.instance_count);
-        self.draws.len() <= 16 && self.draws.iter().all(|draw| elements(draw) * u64::from(cost(draw.pipeline)) <= 256)
+        self.draws.len() <= 16 && self.draws.iter().all(|draw| elements(draw) * u64::from(cost(draw)) <= 256)
     }
 
     /// Replaces `pieces` by those of the next job, and gives its number.
@@ -63,7 +68,7 @@ impl<'a> Jobs<'a> {
         while room > 0
             && let Some(mut rest) = self.rest.take()
         {
-            let cost = cost(self.draws[rest.draw].pipeline);
+            let cost = cost(&self.draws[rest.draw]);
             let overhead = if pieces.last().is_some_and(|last| last.draw == rest.draw) { 0 } else { DRAW_COST };
             let Range { start, end } = rest.primitives;
             let taken = (end - start).min(room.div_ceil(cost));
@@ -112,8 +117,9 @@ impl<'a> Jobs<'a> {
     }
 }
 
-/// How many plain primitives one of this pipeline's counts for.
-fn cost(pipeline: &Pipeline) -> u32 {
+/// How many plain primitives one of this draw's counts for.
+fn cost(Draw { pipeline, dynamic, .. }: &Draw) -> u32 {
     let emitted = pipeline.geometry.as_ref().map_or(1, |it| it.modes.invocations * it.modes.max_vertices);
-    emitted.max(1) * if pipeline.tessellation.is_some() { PATCH_COST } else { 1 }
+    let dashes = if dynamic.stipple.is_some() && pipeline.draws_lines { STIPPLE_COST } else { 1 };
+    emitted.max(1) * dashes * if pipeline.tessellation.is_some() { PATCH_COST } else { 1 }
 }

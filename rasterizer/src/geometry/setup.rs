@@ -1,11 +1,14 @@
 //! Culls and clips shaded primitives, and turns what is left into triangles.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use glam::{DVec3, IVec2};
 use softlane_shader::{BuiltIn, Slot};
 
 use super::Chunk;
 use super::bins::{Binner, Route};
 use super::clip::clip;
+use super::lines::StippleCounter;
 use super::triangle::{Corner, Source, Triangle, area};
 use crate::kernels::{Outside, Position, Projection};
 use crate::prefetch::prefetch;
@@ -20,6 +23,7 @@ pub struct Setup<'a> {
     binner: &'a mut Binner,
     /// The pixels that may be drawn through the binner's route.
     pub(super) scissor: Rect,
+    pub(super) stipple: StippleCounter,
     sample_margin: i32,
     /// For polygons that run counter-clockwise, and clockwise.
     is_culled: [bool; 2],
@@ -41,9 +45,9 @@ pub struct Vertices<'a> {
 impl<'a> Setup<'a> {
     pub fn new(pass: &'a Pass, draw: &'a Draw, number: usize, chunk: &'a mut Chunk, binner: &'a mut Binner) -> Self {
         let pipeline = draw.pipeline;
-        let ends = if pipeline.state.depth_clamp { Outside::empty() } else { Outside::ENDS };
+        let ends = if pipeline.state.rasterization.unclipped_depth { Outside::empty() } else { Outside::ENDS };
         // The viewport is another scissor. Only lines and points are also cut at its sides, before they are widened.
-        let is_filled = pipeline.corners == 3 && pipeline.state.polygon_mode == PolygonMode::Fill;
+        let is_filled = pipeline.corners == 3 && pipeline.state.rasterization.polygon_mode == PolygonMode::Fill;
         let cutting = ends | Outside::CLIP_DISTANCES | Outside::GUARD | if is_filled { ends } else { Outside::SIDES };
         let hiding = ends | Outside::SIDES | Outside::CLIP_DISTANCES | Outside::CULL_DISTANCES;
         let sample_margin = samples::margin(pass.samples);
@@ -63,6 +67,7 @@ impl<'a> Setup<'a> {
             chunk,
             binner,
             scissor,
+            stipple: StippleCounter::default(),
             sample_margin,
             is_culled,
             facing,
@@ -83,14 +88,25 @@ impl<'a> Setup<'a> {
         self.scissor = area.intersect(region.scissor).intersect(region.viewport.pixels());
     }
 
-    /// Adds primitives, each with its places in `vertices` and its id.
-    pub fn add(&mut self, vertices: Vertices, corners: &[u32], ids: impl Iterator<Item = u32>) {
-        let state = &self.draw.pipeline.state;
+    /// Adds primitives to a stream, each with its places in `vertices` and its id.
+    pub fn add(&mut self, stream: usize, vertices: Vertices, corners: &[u32], ids: impl Iterator<Item = u32>) {
+        let Draw { pipeline, counters, capture, .. } = self.draw;
+        if let Some(counter) = counters.generated[stream] {
+            counter.fetch_add((corners.len() / pipeline.corners) as u64, Relaxed);
+        }
+        if capture.is_some() {
+            let first_word = |&place: &u32| vertices.first_word as u32 + place * (self.vertex_bytes / 4);
+            self.chunk.captured.add(self.binner.route.draw(), stream, corners.iter().map(first_word));
+        }
+        let state = &pipeline.state;
+        if stream != state.rasterization.stream as usize {
+            return;
+        }
         // Nothing here drops a primitive in a way that the counters must show.
         for statistic in [Statistic::ClippingInvocations, Statistic::ClippingPrimitives] {
-            self.draw.tally(statistic, || corners.len() / self.draw.pipeline.corners);
+            self.draw.tally(statistic, || corners.len() / pipeline.corners);
         }
-        match (self.draw.pipeline.corners, state.polygon_mode) {
+        match (pipeline.corners, state.rasterization.polygon_mode) {
             _ if state.rasterizer_discard => {}
             (1, _) => self.each::<1, Point>(vertices, corners, ids),
             (2, _) => self.each::<2, Line>(vertices, corners, ids),
@@ -103,6 +119,7 @@ impl<'a> Setup<'a> {
     #[inline(never)]
     fn each<const N: usize, S: Shape>(&mut self, vertices: Vertices, corners: &[u32], ids: impl Iterator<Item = u32>) {
         let (is_routed, first_byte) = (self.draw.pipeline.is_routed, vertices.first_word as u32 * 4);
+        let is_strip = self.draw.pipeline.geometry.is_some() || self.draw.stipples_input_strips();
         for (places, id) in corners.as_chunks::<N>().0.iter().zip(ids) {
             let repeated = |corner| places[if corner < N { corner } else { 0 }];
             let position = |corner| &vertices.positions[repeated(corner) as usize];
@@ -114,11 +131,15 @@ impl<'a> Setup<'a> {
                 let vertices = [offset(0), offset(1), offset(2)];
                 Source { vertices, id: id & !Triangle::BACK_FACING, w: [b.clip[3], c.clip[3]] }
             };
+            if N == 2 {
+                self.stipple.begin_line([repeated(0), repeated(1)], is_strip);
+            }
             if (a.outside & b.outside & c.outside).intersects(self.hiding) {
                 continue;
             }
             if is_routed {
-                self.aim(a.layer, a.viewport);
+                let provoking = position(self.draw.pipeline.provoking);
+                self.aim(provoking.layer, provoking.viewport);
             }
             if (a.outside | b.outside | c.outside).intersects(self.cutting) {
                 self.add_clipped::<S>(&[a, b, c][..N], source());

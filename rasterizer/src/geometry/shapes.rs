@@ -1,6 +1,6 @@
-//! Lines, points and the outlines of polygons, as triangles.
+//! Points and the outlines of polygons, as triangles.
 
-use glam::{IVec2, Vec2, Vec4};
+use glam::{IVec2, Vec4};
 
 use super::setup::Setup;
 use super::triangle::{Corner, Source, Triangle, area};
@@ -21,23 +21,12 @@ impl Setup<'_> {
             let corner = corners[index % corners.len()];
             Corner { quantities: corner.quantities + Vec4::W * bias, ..corner }
         };
+        self.stipple.position = 0.0;
         for index in 0..corners.len() {
-            match self.draw.pipeline.state.polygon_mode {
+            match self.draw.pipeline.state.rasterization.polygon_mode {
                 PolygonMode::Point => self.point(biased(index), point_size, source, false),
                 _ => self.line([biased(index), biased(index + 1)], source),
             }
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn line(&mut self, [from, to]: [Corner; 2], source: Source) {
-        let along = (to.window - from.window).as_vec2();
-        if along != Vec2::ZERO {
-            let across = along.perp() / along.length() * half_width(self.draw.dynamic.line_width);
-            let across = (across + Vec2::splat(0.5).copysign(across)).as_ivec2();
-            let moved = |end: Corner, by| Corner { window: end.window + by, ..end };
-            self.part([moved(from, across), moved(from, -across), moved(to, across)], source, self.scissor);
-            self.part([moved(from, -across), moved(to, across), moved(to, -across)], source, self.scissor);
         }
     }
 
@@ -62,7 +51,7 @@ impl Setup<'_> {
     }
 
     #[inline(always)]
-    fn part(&mut self, corners @ [a, b, c]: [Corner; 3], source: Source, scissor: Rect) {
+    pub(super) fn part(&mut self, corners @ [a, b, c]: [Corner; 3], source: Source, scissor: Rect) {
         let window = [a.window, b.window, c.window];
         let (bounds, area) = (scissor.intersect(self.bounds(window)), area(window));
         if !bounds.is_empty() && area != 0 {
@@ -72,6 +61,6 @@ impl Setup<'_> {
 }
 
 /// In subpixels. A NaN gives the narrowest.
-fn half_width(pixels: f32) -> f32 {
+pub(super) fn half_width(pixels: f32) -> f32 {
     (PIXEL / 2) as f32 * if pixels > 1.0 { pixels.min(MAX_WIDTH) } else { 1.0 }
 }

@@ -1,11 +1,11 @@
 //! Runs one draw's vertex, tessellation and geometry stages, and hands their primitives to set-up.
 
 use softlane_jit::{Kernel, Scratch};
-use softlane_shader::GeometryModes;
+use softlane_shader::{GeometryModes, MAX_STREAMS};
 
-use super::assembly::{Assembly, strip_triangle};
+use super::assembly::Assembly;
 use super::setup::{Setup, Vertices};
-use crate::kernels::{Position, STARTS_STRIP, VertexJob};
+use crate::kernels::{Mark, Position, VertexJob};
 use crate::pipeline::{Geometry, Tessellation};
 use crate::prefetch::prefetch;
 use crate::stock::{MAX_LANES, Stock};
@@ -21,8 +21,8 @@ pub struct StageMemory {
     positions: Stock<Position>,
     /// What a geometry shader reads, and the primitives that it makes.
     geometry_inputs: Stock<u32>,
-    marks: Vec<u32>,
-    corners: Vec<u32>,
+    marks: Vec<Mark>,
+    streams: [Vec<u32>; MAX_STREAMS],
 }
 
 #[derive(Default)]
@@ -101,7 +101,7 @@ impl Stages<'_> {
         let Some(geometry) = &self.draw.pipeline.geometry else {
             // SAFETY: see `Stages`.
             let first_word = unsafe { self.call_last(kernel, job, job.count as usize) };
-            return self.setup.add(Vertices { positions: &self.memory.positions, first_word }, corners, ids);
+            return self.setup.add(0, Vertices { positions: &self.memory.positions, first_word }, corners, ids);
         };
         self.memory.geometry_inputs.clear();
         let source = self.memory.geometry_inputs.append(job.count as usize, geometry.input.words());
@@ -135,30 +135,36 @@ impl Stages<'_> {
         let invocations = (job.count * modes.invocations) as usize;
         let places = invocations * modes.max_vertices as usize;
         self.memory.marks.clear();
-        self.memory.marks.resize(places + MAX_LANES, 0);
+        self.memory.marks.resize(places + MAX_LANES, Mark::UNUSED);
         let marks = self.memory.marks.as_mut_ptr() as u64;
         // SAFETY: see `Stages`.
         let first_word = unsafe { self.call_last(kernel, VertexJob { marks, ..job }, places) };
 
-        let StageMemory { positions, marks, corners, .. } = self.memory;
+        let StageMemory { positions, marks, streams, .. } = self.memory;
         let (varyings, words) = (&mut self.setup.chunk.varyings, self.draw.pipeline.varyings.words());
         let word = |vertex: usize| first_word + vertex * words;
-        let (mut count, mut in_strip) = (0, 0);
-        corners.clear();
-        for (place, &mark) in marks.iter().enumerate().filter(|&(_, &mark)| mark != 0) {
+        let provoking = self.draw.pipeline.state.rasterization.provoking_vertex;
+        // For each stream, the length of its strip and its latest vertices.
+        let (mut count, mut strips) = (0, [(0, [0; 3]); MAX_STREAMS]);
+        streams.iter_mut().for_each(Vec::clear);
+        for (place, &mark) in marks.iter().enumerate().filter(|&(_, &mark)| mark != Mark::UNUSED) {
             positions[count] = positions[place];
             varyings.copy_within(word(place)..word(place + 1), word(count));
-            (count, in_strip) = (count + 1, if mark == STARTS_STRIP { 1 } else { in_strip + 1 });
-            let last = count as u32 - 1;
+            let ((length, latest), corners) = (&mut strips[mark.stream()], &mut streams[mark.stream()]);
+            *length = if mark.starts_strip() { 1 } else { *length + 1 };
+            *latest = [latest[1], latest[2], count as u32];
+            count += 1;
             match modes.output_corners {
-                needed if in_strip < needed => {}
-                3 => corners.extend(strip_triangle(in_strip - 3, [last - 2, last - 1, last])),
-                needed => corners.extend(last + 1 - needed..=last),
+                needed if *length < needed => {}
+                3 => corners.extend(provoking.strip_triangle(*length - 3, *latest)),
+                needed => corners.extend(&latest[3 - needed as usize..]),
             }
         }
         varyings.truncate(word(count));
         self.draw.tally(Statistic::GeometryInvocations, || invocations);
-        self.draw.tally(Statistic::GeometryPrimitives, || corners.len() / modes.output_corners as usize);
-        self.setup.add(Vertices { positions, first_word }, corners, std::iter::repeat(0));
+        for (stream, corners) in streams.iter().enumerate().filter(|(_, corners)| !corners.is_empty()) {
+            self.draw.tally(Statistic::GeometryPrimitives, || corners.len() / modes.output_corners as usize);
+            self.setup.add(stream, Vertices { positions, first_word }, corners, std::iter::repeat(0));
+        }
     }
 }

@@ -24,7 +24,7 @@ pub struct Triangle {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub struct Source {
-    /// Where the varyings are, in bytes: those of the provoking vertex first. Lines and points repeat it.
+    /// Where the varyings are, in bytes. Lines and points repeat those of their first vertex.
     pub vertices: [u32; 3],
     pub id: u32,
     /// Of the second and the third vertex, for interpolating without perspective.

@@ -3,16 +3,33 @@
 use std::mem::offset_of;
 
 use softlane_ir::{Builder, Function, Value, Var};
-use softlane_shader::{Bindings, GeometryModes, Outputs, Shader, Slot, StageIo};
+use softlane_shader::{Bindings, GeometryModes, MAX_STREAMS, Outputs, Shader, Slot, StageIo};
 
 use super::VertexJob;
 use super::vertex::{PrimitiveInputs, VertexSink};
 use crate::Error;
 use crate::pipeline::Record;
 
-/// What a place in [`VertexJob::marks`] becomes once a vertex is emitted there.
-pub const STARTS_STRIP: u32 = 1;
-const CONTINUES_STRIP: u32 = 2;
+/// What was emitted at a place: an element of [`VertexJob::marks`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Mark(u32);
+
+impl Mark {
+    pub const UNUSED: Self = Self(0);
+
+    fn new(stream: usize, starts_strip: bool) -> Self {
+        Self((stream as u32) << 2 | u32::from(starts_strip) << 1 | 1)
+    }
+
+    pub fn stream(self) -> usize {
+        self.0 as usize >> 2
+    }
+
+    pub fn starts_strip(self) -> bool {
+        self.0 & 2 != 0
+    }
+}
 
 pub fn geometry(
     b: Builder,
@@ -20,7 +37,7 @@ pub fn geometry(
     GeometryModes { input_vertices, max_vertices, invocations, .. }: GeometryModes,
     shader: &Shader,
     bindings: &dyn Bindings,
-    varyings: &Record,
+    sink: VertexSink,
 ) -> Result<Function, Error> {
     let count = b.mul(VertexJob::word(&b, offset_of!(VertexJob, count)), invocations);
     let mut result = Ok(());
@@ -31,10 +48,10 @@ pub fn geometry(
         let start = b.mul(index, max_vertices);
         let io = GeometryIo {
             inputs: PrimitiveInputs { record: input, vertices: input_vertices, primitive, invocation },
-            varyings,
+            sink,
             next: b.var(start),
             end: b.add(start, max_vertices),
-            mark: b.var(STARTS_STRIP),
+            marks: std::array::from_fn(|stream| b.var(Mark::new(stream, true).0)),
         };
         b.if_then(b.lt(index, count), || result = shader.emit(&b, bindings, &io).map(drop));
     });
@@ -44,11 +61,12 @@ pub fn geometry(
 
 struct GeometryIo<'a> {
     inputs: PrimitiveInputs<'a>,
-    varyings: &'a Record,
+    sink: VertexSink<'a>,
     /// The places that are still free.
     next: Var,
     end: Value,
-    mark: Var,
+    /// For each stream, the [`Mark`] of its next vertex.
+    marks: [Var; MAX_STREAMS],
 }
 
 impl StageIo for GeometryIo<'_> {
@@ -56,17 +74,17 @@ impl StageIo for GeometryIo<'_> {
         self.inputs.get(b, slot, vertex)
     }
 
-    fn emit_vertex(&self, b: &Builder, outputs: &Outputs) {
+    fn emit_vertex(&self, b: &Builder, stream: usize, outputs: &Outputs) {
         let place = b.get(self.next);
         b.if_then(b.lt(place, self.end), || {
-            VertexSink::Rasterizer(self.varyings).store(b, place, outputs);
-            b.store(VertexJob::output(b, offset_of!(VertexJob, marks), place, 4), b.get(self.mark));
+            self.sink.store(b, place, outputs);
+            b.store(VertexJob::output(b, offset_of!(VertexJob, marks), place, 4), b.get(self.marks[stream]));
         });
         b.set(self.next, b.min(b.add(place, 1), self.end));
-        b.set(self.mark, b.value(CONTINUES_STRIP));
+        b.set(self.marks[stream], b.value(Mark::new(stream, false).0));
     }
 
-    fn end_primitive(&self, b: &Builder) {
-        b.set(self.mark, b.value(STARTS_STRIP));
+    fn end_primitive(&self, b: &Builder, stream: usize) {
+        b.set(self.marks[stream], b.value(Mark::new(stream, true).0));
     }
 }

@@ -56,23 +56,31 @@ impl TriangleRecord {
     }
 }
 
+/// What the vertices of a primitive hold for its fragments.
+#[derive(Clone, Copy)]
+pub struct VaryingLayout<'a> {
+    pub record: &'a Record,
+    /// The vertex that flat inputs come from.
+    pub provoking: usize,
+}
+
 /// The records of the vertices of each quad's triangle.
 pub struct Varyings<'a> {
     pub triangle: TriangleRecord,
-    pub layout: &'a Record,
+    pub layout: VaryingLayout<'a>,
     pub records: Address,
 }
 
 impl Varyings<'_> {
     fn at_vertex(&self, b: &Builder, vertex: usize, slot: Slot) -> Value {
-        self.layout.load(b, Type::F32, self.records.offset(self.triangle.source(b)[vertex]).quad_uniform(), slot)
+        self.layout.record.load(b, Type::F32, self.records.offset(self.triangle.source(b)[vertex]).quad_uniform(), slot)
     }
 
     pub fn get(&self, b: &Builder, slot: Slot, interpolation: Interpolation, offset: [Value; 2]) -> Value {
-        let first = self.at_vertex(b, 0, slot);
-        if interpolation == Interpolation::Flat || self.layout.word(slot).is_none() {
-            return first;
+        if interpolation == Interpolation::Flat || self.layout.record.word(slot).is_none() {
+            return self.at_vertex(b, self.layout.provoking, slot);
         }
+        let first = self.at_vertex(b, 0, slot);
         // Differences keep a value that is the same at every vertex exact.
         let weights = self.triangle.weights(b, interpolation, offset);
         (1..3).fold(first, |sum, i| b.fma(b.sub(self.at_vertex(b, i, slot), first), weights[i - 1], sum))

@@ -19,7 +19,8 @@ use softlane_ir::{Address, Builder, Type, Value};
 
 pub use coverage::{Block, CoverageJob, CoverageState, coverage};
 pub use fragment::{FragmentJob, Quad, fragment};
-pub use geometry::{STARTS_STRIP, geometry};
+pub use geometry::{Mark, geometry};
+pub use interpolate::VaryingLayout;
 pub use position::{GUARD_BAND, Outside, Position, Projection};
 pub use resolve::resolve;
 pub use tessellation::{PatchLayout, control, evaluation};

@@ -9,7 +9,7 @@ use softlane_shader::{BuiltIn, Outputs, Slot};
 
 use super::{Param, VertexJob, load_array};
 use crate::samples::PIXEL;
-use crate::{MAX_DISTANCES, Viewport};
+use crate::{MAX_DISTANCES, Rasterization, Viewport};
 
 /// The range of window coordinates in subpixels. With the widest line added it spans less than 2^23, which keeps
 /// the edge functions within a tile in 32 bits.
@@ -67,9 +67,11 @@ impl Projection {
 }
 
 /// Writes the [`Position`] of each lane's vertex.
-pub fn store(b: &Builder, address: Address, outputs: &Outputs) {
+pub fn store(b: &Builder, address: Address, state: Rasterization, outputs: &Outputs) {
     let output = |built_in, index| outputs.get(Slot::BuiltIn(built_in, index)).map(|bits| b.bitcast(bits, Type::F32));
-    let clip @ [x, y, z, w] = [0, 1, 2, 3].map(|axis| output(BuiltIn::Position, axis).unwrap_or(b.value(0.0)));
+    let [x, y, z, w] = [0, 1, 2, 3].map(|axis| output(BuiltIn::Position, axis).unwrap_or(b.value(0.0)));
+    let z = if state.symmetric_depth { b.fma(z, 0.5, b.mul(w, 0.5)) } else { z };
+    let clip = [x, y, z, w];
     let layer = outputs.get(Slot::BuiltIn(BuiltIn::Layer, 0)).unwrap_or(b.value(0));
     let last_viewport = || VertexJob::word(b, offset_of!(VertexJob, last_viewport));
     let viewport = outputs

@@ -7,7 +7,7 @@ use softlane_shader::{Bindings, BuiltIn, Effects, Outputs, Shader, Slot, StageIo
 
 use super::{Param, Position, position};
 use crate::pipeline::Record;
-use crate::{Error, PipelineState, VertexAttribute, VertexBuffer};
+use crate::{Error, PipelineState, Rasterization, VertexAttribute, VertexBuffer};
 
 /// The job of a kernel before the rasterizer. Arrays have room for a whole last batch.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,7 +28,7 @@ pub struct VertexJob {
     pub source: u64,
     pub positions: u64,
     pub records: u64,
-    /// For a geometry shader: one word for each place in `positions`, zero until it is used.
+    /// For a geometry shader: a [`super::Mark`] for each place in `positions`.
     pub marks: u64,
     /// A [`super::Projection`] for each viewport.
     pub projections: u64,
@@ -52,16 +52,16 @@ impl VertexJob {
 #[derive(Clone, Copy)]
 pub enum VertexSink<'a> {
     Shader(&'a Record),
-    Rasterizer(&'a Record),
+    Rasterizer(&'a Record, Rasterization),
 }
 
 impl VertexSink<'_> {
     pub(super) fn store(self, b: &Builder, index: Value, outputs: &Outputs) {
-        let (Self::Shader(record) | Self::Rasterizer(record)) = self;
+        let (Self::Shader(record) | Self::Rasterizer(record, _)) = self;
         record.store(b, VertexJob::output(b, offset_of!(VertexJob, records), index, record.bytes()), outputs);
-        if let Self::Rasterizer(_) = self {
+        if let Self::Rasterizer(_, state) = self {
             let size = size_of::<Position>() as i32;
-            position::store(b, VertexJob::output(b, offset_of!(VertexJob, positions), index, size), outputs);
+            position::store(b, VertexJob::output(b, offset_of!(VertexJob, positions), index, size), state, outputs);
         }
     }
 }
@@ -141,7 +141,13 @@ impl VertexInputs<'_> {
         let buffers = Param::Job.array(b, offset_of!(VertexJob, source));
         let buffer = buffers.plus((attribute.binding as usize * size_of::<VertexBuffer>()) as i32);
         let field = |ty, offset: usize| b.load(ty, buffer.plus(offset as i32));
-        let index = if attribute.per_instance { self.instance } else { self.vertex };
+        let first = || VertexJob::word(b, offset_of!(VertexJob, base_instance));
+        let index = match attribute.divisor {
+            None => self.vertex,
+            Some(0) => first(),
+            Some(1) => self.instance,
+            Some(divisor) => b.add(first(), b.div_unsigned(b.sub(self.instance, first()), divisor)),
+        };
         let address = Address::field(field(Type::I64, offset_of!(VertexBuffer, address)), attribute.offset as usize)
             .offset(b.mul(index, field(Type::I32, offset_of!(VertexBuffer, stride))))
             .within(field(Type::I32, offset_of!(VertexBuffer, size)));

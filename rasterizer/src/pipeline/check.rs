@@ -3,6 +3,7 @@
 use softlane_shader::{BuiltIn, GeometryModes, Slot, Stage, Varying};
 
 use super::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, Stages, link_patches};
+use crate::capture::CaptureLayout;
 use crate::{Error, PipelineState, Topology, samples};
 
 impl Stages<'_> {
@@ -23,6 +24,7 @@ impl Stages<'_> {
         {
             return Err(Error::Unsupported(format!("{invocations} geometry invocations of {max_vertices} vertices")));
         }
+        CaptureLayout::check(self.last_before_rasterizer())?;
         for shader in self.before_rasterizer().chain(self.fragment) {
             for Varying { slot, .. } in shader.inputs().iter().chain(shader.outputs()) {
                 if let &Slot::BuiltIn(built_in, index) = slot

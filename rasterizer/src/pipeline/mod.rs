@@ -13,8 +13,9 @@ use softlane_shader::{Bindings, BuiltIn, GeometryModes, SUBGROUP_SIZE, Shader, S
 pub use plan::Plan;
 pub use record::Record;
 
-use crate::kernels::{self, CoverageState, PatchLayout, VertexSink};
-use crate::{Error, PipelineState, tessellator};
+use crate::capture::CaptureLayout;
+use crate::kernels::{self, CoverageState, PatchLayout, VaryingLayout, VertexSink};
+use crate::{Error, PipelineState, PolygonMode, ProvokingVertex, tessellator};
 
 /// The most vertices in a patch, before or after the control shader.
 pub const MAX_PATCH_SIZE: u32 = 32;
@@ -37,6 +38,24 @@ impl<'a> Stages<'a> {
     fn before_rasterizer(self) -> impl Iterator<Item = &'a Shader> {
         [self.vertex].into_iter().chain(self.tessellation.into_iter().flatten()).chain(self.geometry)
     }
+
+    fn last_before_rasterizer(self) -> &'a Shader {
+        self.before_rasterizer().last().unwrap_or(self.vertex)
+    }
+
+    /// The vertices in a primitive that the geometry stage takes, or would take.
+    fn geometry_inputs(self, state: &PipelineState) -> Result<u32, Error> {
+        let Some([control, evaluation]) = self.tessellation else { return Ok(state.window().span) };
+        Ok(link_patches(state, self.vertex, control, evaluation)?.0.vertices_per_primitive() as u32)
+    }
+
+    fn corners(self, state: &PipelineState) -> Result<usize, Error> {
+        Ok(match (self.geometry, self.tessellation) {
+            (Some(shader), _) => shader.modes().geometry.output_corners as usize,
+            (None, Some(_)) => self.geometry_inputs(state)? as usize,
+            (None, None) => state.window().corners,
+        })
+    }
 }
 
 /// The compiled kernels of a graphics pipeline.
@@ -47,10 +66,14 @@ pub struct Pipeline {
     pub(crate) geometry: Option<Geometry>,
     /// The vertices in a primitive that reaches the rasterizer.
     pub(crate) corners: usize,
+    /// The one of them that flat inputs, the layer and the viewport come from.
+    pub(crate) provoking: usize,
+    pub(crate) draws_lines: bool,
     /// Whether primitives choose their layer or their viewport.
     pub(crate) is_routed: bool,
-    /// What each vertex keeps for the clipper and the fragment shader.
+    /// What each vertex keeps for transform feedback, the clipper and the fragment shader.
     pub(crate) varyings: Record,
+    pub(crate) captures: Vec<CaptureLayout>,
     pub(crate) plan: Plan,
     pub(crate) coverage: Arc<Kernel>,
     pub(crate) fragment: Option<Fragment>,
@@ -84,28 +107,33 @@ impl Pipeline {
     ) -> Result<Self, Error> {
         stages.check(state)?;
         let fragment = stages.fragment.filter(|_| !state.rasterizer_discard);
-        let last = stages.before_rasterizer().last().unwrap_or(stages.vertex);
+        let last = stages.last_before_rasterizer();
         let outputs = || last.outputs().iter().map(|output| output.slot);
         let distances = outputs().filter(|slot| matches!(slot, Slot::BuiltIn(BuiltIn::ClipDistance, _)));
         let read = fragment.map(|shader| Record::between(last, shader)).unwrap_or_default();
-        let varyings: Record = read.slots().chain(distances).collect();
-        let plan = Plan::new(state, fragment);
+        let captured = last.outputs().iter().filter(|output| output.capture.is_some()).map(|output| output.slot);
+        let varyings: Record = read.slots().chain(distances).chain(captured).collect();
+        let (plan, corners) = (Plan::new(state, fragment), stages.corners(state)?);
+        let provoking = if state.rasterization.provoking_vertex == ProvokingVertex::Last { corners - 1 } else { 0 };
+        let draws_lines = corners == 2 || (corners == 3 && state.rasterization.polygon_mode == PolygonMode::Line);
 
-        let compiler = Compiler { jit, state, stages, bindings, varyings: &varyings };
+        let compiler =
+            Compiler { jit, state, stages, bindings, varyings: VaryingLayout { record: &varyings, provoking } };
         let (fragment, (vertex_stages, coverage)) = rayon::join(
             || fragment.filter(|_| plan.shades).map(|shader| compiler.fragment(shader, &plan)).transpose(),
-            || (compiler.vertex_stages(), coverage(CoverageState::new(state, plan.early))),
+            || (compiler.vertex_stages(), coverage(CoverageState::new(state, draws_lines, plan.early))),
         );
         let (vertex, tessellation, geometry) = vertex_stages?;
-        let patch_corners = tessellation.as_ref().map(|it| it.mode.vertices_per_primitive());
-        let emitted_corners = geometry.as_ref().map(|it| it.modes.output_corners as usize);
         Ok(Self {
             state: state.clone(),
-            corners: emitted_corners.or(patch_corners).unwrap_or(state.window().corners),
+            corners,
+            provoking,
+            draws_lines,
             is_routed: outputs().any(|slot| matches!(slot, Slot::BuiltIn(BuiltIn::Layer | BuiltIn::ViewportIndex, _))),
             vertex,
             tessellation,
             geometry,
+            captures: CaptureLayout::all(last, &varyings),
             varyings,
             plan,
             coverage: coverage?,
@@ -119,7 +147,7 @@ struct Compiler<'a> {
     state: &'a PipelineState,
     stages: &'a Stages<'a>,
     bindings: &'a dyn Bindings,
-    varyings: &'a Record,
+    varyings: VaryingLayout<'a>,
 }
 
 impl Compiler<'_> {
@@ -134,22 +162,17 @@ impl Compiler<'_> {
     fn vertex_stages(&self) -> Result<(Kernel, Option<Tessellation>, Option<Geometry>), Error> {
         let Self { jit, state, stages, bindings, varyings } = *self;
         let builder = |name| Builder::new(name, SUBGROUP_SIZE);
+        let rasterizer = VertexSink::Rasterizer(varyings.record, state.rasterization);
         let geometry = stages.geometry.map(|shader| {
             let input = Record::between(stages.tessellation.map_or(stages.vertex, |[_, last]| last), shader);
             // Other drivers tolerate a shader that expects another kind of primitive. It sees the last vertex again.
-            let input_vertices = match stages.tessellation {
-                Some([control, last]) => {
-                    link_patches(state, stages.vertex, control, last)?.0.vertices_per_primitive() as u32
-                }
-                None => state.window().span,
-            };
-            let modes = GeometryModes { input_vertices, ..shader.modes().geometry };
+            let modes = GeometryModes { input_vertices: stages.geometry_inputs(state)?, ..shader.modes().geometry };
             let kernel =
-                jit.compile(kernels::geometry(builder("geometry"), &input, modes, shader, bindings, varyings)?)?;
+                jit.compile(kernels::geometry(builder("geometry"), &input, modes, shader, bindings, rasterizer)?)?;
             Ok::<_, Error>(Geometry { modes, input, kernel })
         });
         let geometry = geometry.transpose()?;
-        let sink = geometry.as_ref().map_or(VertexSink::Rasterizer(varyings), |it| VertexSink::Shader(&it.input));
+        let sink = geometry.as_ref().map_or(rasterizer, |it| VertexSink::Shader(&it.input));
         let tessellation = stages.tessellation.map(|[control, evaluation]| {
             let (mode, layout) = link_patches(state, stages.vertex, control, evaluation)?;
             let b = Builder::new("control", SUBGROUP_SIZE.max(layout.output_vertices.next_power_of_two()));

@@ -87,7 +87,8 @@ impl<'a> Painter<'a> {
     fn cover(&mut self, chunk: &'a Chunk, mut entries: &[Entry]) {
         let draw = &self.segment.draws[entries[0].route.draw()];
         let (plan, viewport) = (&draw.pipeline.plan, &draw.regions[entries[0].route.viewport()].viewport);
-        let depth_range = if draw.pipeline.state.depth_clamp { viewport.depth_range() } else { [0.0, 1.0] };
+        let depth_range =
+            if draw.pipeline.state.rasterization.depth_clamp { viewport.depth_range() } else { [0.0, 1.0] };
         let tile = TileJob { triangles: chunk.triangles.as_ptr() as u64, origin: self.tile.origin, depth_range };
         if plan.sees_batch {
             self.shade();
@@ -110,7 +111,7 @@ impl<'a> Painter<'a> {
             unsafe { call(&draw.pipeline.coverage, draw, &mut job, memory, scratch) };
             entries = &entries[job.entries_done as usize..];
             let new = &new[..job.block_count as usize];
-            if let Some(counter) = draw.occlusion.filter(|_| !plan.counts_late) {
+            if let Some(counter) = draw.counters.occlusion.filter(|_| !plan.counts_late) {
                 counter.fetch_add(new.iter().map(|it| u64::from(it.samples().count_ones())).sum(), Ordering::Relaxed);
             }
             if plan.shades && !new.is_empty() {
@@ -130,7 +131,8 @@ impl<'a> Painter<'a> {
         for Run { draw, blocks, .. } in self.waiting.iter().rev() {
             let plan = &draw.pipeline.plan;
             let all_if = |condition| if condition { u128::MAX } else { 0 };
-            let is_counted = draw.statistics.is_some() || (plan.counts_late && draw.occlusion.is_some());
+            let is_counted =
+                draw.counters.statistics.is_some() || (plan.counts_late && draw.counters.occlusion.is_some());
             let may_be_hidden = all_if(plan.may_be_hidden && !is_counted);
             let hides = all_if(plan.overwritten.contains(self.segment.colors));
             for block in self.worker.blocks[blocks.clone()].iter_mut().rev() {
@@ -169,11 +171,10 @@ impl<'a> Painter<'a> {
                 view: self.segment.pass.view,
                 passed: 0,
             };
-            let pixels = |mask: u32| (0..4).filter(|pixel| (mask >> pixel) & 0x1111_1111 != 0).count();
-            fragment.kernel.count_lanes(|| (quads.iter().map(|quad| pixels(quad.mask)).sum(), 4 * quads.len()));
+            fragment.kernel.count_lanes(|| (quads.iter().map(|quad| quad.invocations(false)).sum(), 4 * quads.len()));
             // SAFETY: the quads fill whole batches, lie in this tile and name triangles of this chunk.
             unsafe { call(&fragment.kernel, draw, &mut job, memory, scratch) };
-            if let Some(counter) = draw.occlusion {
+            if let Some(counter) = draw.counters.occlusion {
                 counter.fetch_add(job.passed.into(), Ordering::Relaxed);
             }
         }

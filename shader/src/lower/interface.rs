@@ -9,8 +9,9 @@ use super::item::{Scalars, map_scalars};
 use super::number::{self, fit, from_bits, join, lane_type, split, to_bits};
 use super::pointer::{Outer, Pointer, Root};
 use crate::error::{Result, malformed};
+use crate::module::Instruction;
 use crate::program::{Storage, packed_size};
-use crate::{InterpolateAt, Interpolation, Layout, Outputs, Sampling, ScalarKind, Slot, Stage, Varying};
+use crate::{InterpolateAt, Interpolation, Layout, MAX_STREAMS, Outputs, Sampling, ScalarKind, Slot, Stage, Varying};
 
 /// The slots that a pointer means if its indices are zero.
 pub fn slots_at<'s>(slots: &'s [Varying], pointer: &Pointer) -> &'s [Varying] {
@@ -59,12 +60,14 @@ impl<'a> Lowerer<'a> {
         Ok(())
     }
 
-    pub fn emit_geometry(&self, op: Op) -> Result<()> {
-        match op {
+    pub fn emit_geometry(&self, instruction: Instruction) -> Result<()> {
+        let stream = instruction.ids_from(0).next().map_or(Ok(0), |id| self.program.constant_word(id))? as usize;
+        match instruction.op {
             _ if self.program.stage != Stage::Geometry => return Err(malformed!("this is no geometry shader")),
+            _ if stream >= MAX_STREAMS => return Err(malformed!("there are only {MAX_STREAMS} streams")),
             _ if self.is_survey() => {}
-            Op::EmitVertex => self.stage.emit_vertex(self.b, &self.outputs()?),
-            _ => self.stage.end_primitive(self.b),
+            Op::EmitVertex | Op::EmitStreamVertex => self.stage.emit_vertex(self.b, stream, &self.outputs()?),
+            _ => self.stage.end_primitive(self.b, stream),
         }
         Ok(())
     }
@@ -112,7 +115,11 @@ impl<'a> Lowerer<'a> {
     pub fn built_in(&self, built_in: BuiltIn, word: u32) -> Value {
         let interpolation = if built_in == BuiltIn::FragCoord { Interpolation::default() } else { Interpolation::Flat };
         let slot = Slot::BuiltIn(built_in, word);
-        self.input(Varying { slot, interpolation, sampling: Sampling::Center, per_vertex: false }, None, None)
+        self.input(
+            Varying { slot, interpolation, sampling: Sampling::Center, per_vertex: false, capture: None },
+            None,
+            None,
+        )
     }
 
     fn input(&self, input: Varying, vertex: Option<Value>, at: Option<InterpolateAt>) -> Value {

@@ -133,7 +133,9 @@ impl<'a> Lowerer<'a> {
                 let value = self.load(&self.pointer(instruction.id(1))?)?;
                 return self.store(&self.pointer(instruction.id(0))?, &value);
             }
-            Op::EmitVertex | Op::EndPrimitive => return self.emit_geometry(instruction.op),
+            Op::EmitVertex | Op::EndPrimitive | Op::EmitStreamVertex | Op::EndStreamPrimitive => {
+                return self.emit_geometry(instruction);
+            }
             Op::ImageWrite => return self.write_image(instruction),
             Op::AtomicStore => return self.atomic(instruction).map(drop),
             Op::DemoteToHelperInvocation => {

@@ -18,6 +18,7 @@ pub(super) fn check_capability(capability: Capability) -> Result<()> {
         WorkgroupMemoryExplicitLayout8BitAccessKHR | WorkgroupMemoryExplicitLayout16BitAccessKHR => {}
         ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | DerivativeControl => {}
         DrawParameters | MultiView | DeviceGroup | DemoteToHelperInvocation => {}
+        TransformFeedback | GeometryStreams => {}
         MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
         ImageQuery | ImageGatherExtended | MinLod | StorageImageMultisample | ImageMSArray => {}
@@ -104,7 +105,7 @@ impl Program {
             // Halves keep their denormals.
             DenormFlushToZero if instruction.word(2) != 16 => {}
             // These are hints, or what happens anyway.
-            OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged => {}
+            Xfb | OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged => {}
             SignedZeroInfNanPreserve | RoundingModeRTE | SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
             mode => return Err(unsupported!("execution mode {mode:?}")),
         }

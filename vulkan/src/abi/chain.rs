@@ -16,6 +16,11 @@ pub unsafe fn find<'a, T: TaggedStructure>(next: *const c_void) -> Option<&'a T>
     position::<T>(next).as_ref()
 }
 
+/// For a structure whose absence means the same as one that is all zero.
+pub unsafe fn or_default<T: TaggedStructure + Copy + Default>(next: *const c_void) -> T {
+    find(next).copied().unwrap_or_default()
+}
+
 /// Overwrites the chain's structure of this type, if it has one, and keeps the link that follows it.
 pub unsafe fn fill<T: TaggedStructure>(next: *mut c_void, value: T) {
     let target = position::<T>(next);

@@ -11,7 +11,7 @@ use ash::{ext, khr};
 use super::shim::{Function, shim};
 use super::{destroy, loader};
 use crate::capabilities::API_VERSION;
-use crate::commands::{bind, draw, pass, set, sync as order, transfer};
+use crate::commands::{bind, capture, draw, pass, set, sync as order, transfer};
 use crate::objects::*;
 use crate::present::{surface, swapchain};
 
@@ -38,7 +38,10 @@ const NEVER: u32 = u32::MAX;
 type Row = (&'static str, fn() -> Function);
 
 pub fn find(name: &str, in_scope: impl Fn(Scope) -> bool, is_enabled: impl Fn(&CStr) -> bool) -> Option<Function> {
-    let (stem, vendor) = name.split_at(name.trim_end_matches(|letter: char| letter.is_ascii_uppercase()).len());
+    fn stem(name: &str) -> &str {
+        name.trim_end_matches(|letter: char| letter.is_ascii_uppercase())
+    }
+    let vendor = &name[stem(name).len()..];
     let offers = |group: &&Group| match group.extension {
         _ if vendor.is_empty() => group.version <= API_VERSION,
         Some(extension) => extension.to_bytes()["VK_".len()..].starts_with(vendor.as_bytes()) && is_enabled(extension),
@@ -47,9 +50,7 @@ pub fn find(name: &str, in_scope: impl Fn(Scope) -> bool, is_enabled: impl Fn(&C
     let groups = GROUPS.iter().filter(|group| in_scope(group.scope)).filter(offers);
     groups
         .flat_map(|group| group.functions)
-        .find(|(known, _)| {
-            known["PFN_".len()..].strip_prefix(stem).is_some_and(|rest| rest.is_empty() || rest == vendor)
-        })
+        .find(|(known, _)| stem(&known["PFN_".len()..]) == stem(name))
         .map(|(_, make)| make())
 }
 
@@ -378,6 +379,24 @@ groups! {
     Device NEVER or ext::extended_dynamic_state2 {
         PFN_vkCmdSetLogicOpEXT 2 @record => set::logic_op,
         PFN_vkCmdSetPatchControlPointsEXT 2 @record => set::patch_size,
+    }
+    Device NEVER or ext::conditional_rendering {
+        PFN_vkCmdBeginConditionalRenderingEXT 2 @record => draw::begin_condition,
+        PFN_vkCmdEndConditionalRenderingEXT 1 @record => draw::end_condition,
+    }
+    Device NEVER or ext::line_rasterization {
+        PFN_vkCmdSetLineStippleKHR 3 @record => set::line_stipple,
+    }
+    Device NEVER or ext::transform_feedback {
+        PFN_vkCmdBindTransformFeedbackBuffersEXT 6 @record => capture::bind,
+        PFN_vkCmdBeginTransformFeedbackEXT 5 @record => capture::switch::<true>,
+        PFN_vkCmdEndTransformFeedbackEXT 5 @record => capture::switch::<false>,
+        PFN_vkCmdBeginQueryIndexedEXT 5 @record => order::begin_stream_query,
+        PFN_vkCmdEndQueryIndexedEXT 4 @record => order::end_stream_query,
+        PFN_vkCmdDrawIndirectByteCountEXT 7 @record => capture::draw,
+    }
+    Device NEVER or khr::line_rasterization {
+        PFN_vkCmdSetLineStippleKHR 3 @record => set::line_stipple,
     }
     Device NEVER or khr::push_descriptor {
         PFN_vkCmdPushDescriptorSetKHR 6 @record => bind::push_set,

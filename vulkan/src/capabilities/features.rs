@@ -140,18 +140,37 @@ features! {
     ]
     extensions [
         PhysicalDevice4444FormatsFeaturesEXT { format_a4r4g4b4 format_a4b4g4r4 }
+        PhysicalDeviceBorderColorSwizzleFeaturesEXT { border_color_swizzle border_color_swizzle_from_image }
+        PhysicalDeviceConditionalRenderingFeaturesEXT { conditional_rendering inherited_conditional_rendering }
+        PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors custom_border_color_without_format }
+        PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control }
+        PhysicalDeviceDepthClipEnableFeaturesEXT { depth_clip_enable }
         PhysicalDeviceExtendedDynamicState2FeaturesEXT {
             extended_dynamic_state2 extended_dynamic_state2_logic_op extended_dynamic_state2_patch_control_points
         }
         PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
         PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
+        PhysicalDeviceLineRasterizationFeaturesKHR {
+            rectangular_lines bresenham_lines stippled_rectangular_lines stippled_bresenham_lines
+            ! smooth_lines stippled_smooth_lines
+        }
         PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
             primitive_topology_list_restart primitive_topology_patch_list_restart
         }
+        PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT {
+            primitives_generated_query primitives_generated_query_with_rasterizer_discard
+            primitives_generated_query_with_non_zero_streams
+        }
+        PhysicalDeviceProvokingVertexFeaturesEXT { provoking_vertex_last transform_feedback_preserves_provoking_vertex }
         PhysicalDeviceRobustness2FeaturesEXT { robust_buffer_access2 robust_image_access2 null_descriptor }
+        PhysicalDeviceShaderExpectAssumeFeaturesKHR { shader_expect_assume }
         PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { shader_maximal_reconvergence }
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR { shader_subgroup_uniform_control_flow }
         PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
+        PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }
+        PhysicalDeviceVertexAttributeDivisorFeaturesKHR {
+            vertex_attribute_instance_rate_divisor vertex_attribute_instance_rate_zero_divisor
+        }
         PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR {
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
             workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access

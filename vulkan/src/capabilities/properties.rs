@@ -4,6 +4,7 @@ use std::ffi::{CStr, c_void};
 
 use ash::vk;
 use softlane_device::limits::{self, INLINE_BLOCK_BYTES};
+use softlane_device::rasterizer::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 
 use super::API_VERSION;
 use super::limits::{DESCRIPTORS, LIMITS, MAX_ALLOCATION, SAMPLE_COUNTS};
@@ -18,6 +19,8 @@ const DRIVER_INFO: &CStr =
 /// softlane is not conformant, and claims no real release of the suite. But wgpu hides a device that gives zero here.
 const NOT_ZERO: vk::ConformanceVersion = vk::ConformanceVersion { major: 1, minor: 0, subminor: 0, patch: 0 };
 const INLINE_BLOCKS: u32 = 16;
+/// Of one vertex, by transform feedback.
+const CAPTURED_BYTES: u32 = 2048;
 
 pub const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     queue_flags: vk::QueueFlags::from_raw(
@@ -53,14 +56,20 @@ pub fn memory() -> vk::PhysicalDeviceMemoryProperties {
         .memory_heaps(&[vk::MemoryHeap { size: MAX_ALLOCATION, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }])
 }
 
+/// Fills each of these structures that the chain has.
+macro_rules! structures {
+    ($next:ident: $($name:ident { $($field:ident: $value:expr,)* })*) => {
+        $(chain::fill($next, vk::$name { $($field: $value,)* ..Default::default() });)*
+    };
+}
+
 /// Fills the structure of a Vulkan version, and the older structures whose members it repeats.
 macro_rules! version {
     (
         $next:ident: $all:ident { $($own:ident: $own_value:expr,)* }
         $($part:ident { $($field:ident: $value:expr,)* })*
     ) => {
-        chain::fill($next, vk::$all { $($own: $own_value,)* $($($field: $value,)*)* ..Default::default() });
-        $(chain::fill($next, vk::$part { $($field: $value,)* ..Default::default() });)*
+        structures!($next: $all { $($own: $own_value,)* $($($field: $value,)*)* } $($part { $($field: $value,)* })*);
     };
 }
 
@@ -171,11 +180,41 @@ pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
         }
         PhysicalDeviceMaintenance4Properties { max_buffer_size: limits::BUFFER_RANGE.into(), }
     }
+    fill_extensions(next);
+}
 
-    chain::fill(next, vk::PhysicalDevicePushDescriptorPropertiesKHR::default().max_push_descriptors(32));
-    let robustness = vk::PhysicalDeviceRobustness2PropertiesEXT::default();
-    chain::fill(
-        next,
-        robustness.robust_storage_buffer_access_size_alignment(1).robust_uniform_buffer_access_size_alignment(1),
-    );
+unsafe fn fill_extensions(next: *mut c_void) {
+    structures! {
+        next:
+        PhysicalDeviceCustomBorderColorPropertiesEXT {
+            max_custom_border_color_samplers: LIMITS.max_sampler_allocation_count,
+        }
+        PhysicalDeviceLineRasterizationPropertiesKHR { line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits, }
+        PhysicalDeviceProvokingVertexPropertiesEXT {
+            provoking_vertex_mode_per_pipeline: vk::TRUE,
+            transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,
+        }
+        PhysicalDevicePushDescriptorPropertiesKHR { max_push_descriptors: 32, }
+        PhysicalDeviceRobustness2PropertiesEXT {
+            robust_storage_buffer_access_size_alignment: 1,
+            robust_uniform_buffer_access_size_alignment: 1,
+        }
+        PhysicalDeviceTransformFeedbackPropertiesEXT {
+            max_transform_feedback_streams: MAX_STREAMS as u32,
+            max_transform_feedback_buffers: MAX_CAPTURE_BUFFERS as u32,
+            max_transform_feedback_buffer_size: limits::BUFFER_RANGE.into(),
+            max_transform_feedback_stream_data_size: CAPTURED_BYTES,
+            max_transform_feedback_buffer_data_size: CAPTURED_BYTES,
+            max_transform_feedback_buffer_data_stride: CAPTURED_BYTES,
+            transform_feedback_queries: vk::TRUE,
+            transform_feedback_streams_lines_triangles: vk::TRUE,
+            transform_feedback_rasterization_stream_select: vk::TRUE,
+            transform_feedback_draw: vk::TRUE,
+        }
+        PhysicalDeviceVertexAttributeDivisorPropertiesEXT { max_vertex_attrib_divisor: u32::MAX, }
+        PhysicalDeviceVertexAttributeDivisorPropertiesKHR {
+            max_vertex_attrib_divisor: u32::MAX,
+            supports_non_zero_first_instance: vk::TRUE,
+        }
+    }
 }

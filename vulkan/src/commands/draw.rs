@@ -1,4 +1,4 @@
-//! Draws, dispatches and secondary command buffers.
+//! Draws, dispatches, their conditions, and secondary command buffers.
 
 use ash::vk;
 use softlane_device::{Buffer, DrawCall, Indirect};
@@ -51,6 +51,16 @@ pub fn dispatch_base(cmd: &mut Recording, base_x: u32, base_y: u32, base_z: u32,
 pub fn dispatch_indirect(cmd: &mut Recording, buffer: &Buffer, offset: usize) -> Result {
     cmd.dispatch_indirect(buffer.starting_at(offset)?);
     Ok(())
+}
+
+pub unsafe fn begin_condition(cmd: &mut Recording, info: &vk::ConditionalRenderingBeginInfoEXT) -> Result {
+    let inverted = info.flags.contains(vk::ConditionalRenderingFlagsEXT::INVERTED);
+    cmd.begin_condition(info.buffer.object().starting_at(info.offset as usize)?, inverted);
+    Ok(())
+}
+
+pub fn end_condition(cmd: &mut Recording) {
+    cmd.end_condition();
 }
 
 pub unsafe fn execute(cmd: &mut Recording, count: u32, buffers: *const vk::CommandBuffer) -> Result {

@@ -2,7 +2,7 @@
 
 use ash::vk::{self, StencilOp as Op};
 use softlane_device::Setting;
-use softlane_device::rasterizer::DepthBias;
+use softlane_device::rasterizer::{DepthBias, Stipple};
 
 use super::Recording;
 use crate::abi::{Result, slice};
@@ -37,6 +37,7 @@ macro_rules! setters {
 
 setters! {
     line_width(width: f32) => Setting::LineWidth(width);
+    line_stipple(factor: u32, pattern: u16) => Setting::Stipple(Stipple { factor, pattern });
     depth_bias(constant: f32, clamp: f32, slope: f32) => Setting::DepthBias(DepthBias { constant, clamp, slope });
     blend_constants(constants: &[f32; 4]) => Setting::BlendConstants(*constants);
     depth_bounds(min: f32, max: f32) => Setting::DepthBounds([min, max]);

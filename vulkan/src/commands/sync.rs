@@ -47,12 +47,26 @@ pub fn reset_queries(cmd: &mut Recording, pool: &Arc<QueryPool>, first: u32, cou
     cmd.reset_queries(pool, first..first + count);
 }
 
-pub fn begin_query(cmd: &mut Recording, pool: &Arc<QueryPool>, query: u32, _: vk::QueryControlFlags) {
-    cmd.begin_query(pool, query);
+pub fn begin_query(cmd: &mut Recording, pool: &Arc<QueryPool>, query: u32, _: vk::QueryControlFlags) -> Result {
+    Ok(cmd.begin_query(pool, query, 0)?)
 }
 
-pub fn end_query(cmd: &mut Recording, pool: &Arc<QueryPool>, query: u32) {
-    cmd.end_query(pool, query);
+pub fn end_query(cmd: &mut Recording, pool: &Arc<QueryPool>, query: u32) -> Result {
+    Ok(cmd.end_query(pool, query, 0)?)
+}
+
+pub fn begin_stream_query(
+    cmd: &mut Recording,
+    pool: &Arc<QueryPool>,
+    query: u32,
+    _: vk::QueryControlFlags,
+    stream: u32,
+) -> Result {
+    Ok(cmd.begin_query(pool, query, stream)?)
+}
+
+pub fn end_stream_query(cmd: &mut Recording, pool: &Arc<QueryPool>, query: u32, stream: u32) -> Result {
+    Ok(cmd.end_query(pool, query, stream)?)
 }
 
 pub fn timestamp(cmd: &mut Recording, _: Stages, pool: &Arc<QueryPool>, query: u32) {

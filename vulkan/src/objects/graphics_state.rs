@@ -2,13 +2,14 @@
 
 use ash::vk::{self, DynamicState as Dynamic};
 use softlane_device::rasterizer::{
-    Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, Multisample, PolygonMode, VertexAttribute,
+    Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, LineMode, Multisample, PolygonMode, ProvokingVertex,
+    Rasterization, Stipple, VertexAttribute,
 };
 use softlane_device::{GraphicsState, Output, Setting};
 
 use crate::abi::{Failure, Handle, Result, chain, slice};
 use crate::capabilities::limits::SAMPLE_COUNTS;
-use crate::convert::{self, known, on};
+use crate::convert::{self, known, on, pick};
 
 struct Reader<'a> {
     state: GraphicsState,
@@ -75,11 +76,16 @@ impl Reader<'_> {
             self.fix(Dynamic::VERTEX_INPUT_BINDING_STRIDE, || Ok(Setting::VertexStride { binding, stride }))?;
         }
         let attributes = slice(info.p_vertex_attribute_descriptions, info.vertex_attribute_description_count);
+        let divisors = chain::find::<vk::PipelineVertexInputDivisorStateCreateInfoKHR>(info.p_next);
+        let divisors =
+            divisors.map_or(&[][..], |it| slice(it.p_vertex_binding_divisors, it.vertex_binding_divisor_count));
         for &vk::VertexInputAttributeDescription { location, binding, format, offset } in attributes {
             let per_instance =
                 bindings.iter().any(|it| it.binding == binding && it.input_rate == vk::VertexInputRate::INSTANCE);
+            let divisor =
+                per_instance.then(|| divisors.iter().find(|it| it.binding == binding).map_or(1, |it| it.divisor));
             let format = convert::format(format)?;
-            self.state.attributes.push(VertexAttribute { location, binding, format, offset, per_instance });
+            self.state.attributes.push(VertexAttribute { location, binding, format, offset, divisor });
         }
         Ok(())
     }
@@ -96,9 +102,33 @@ impl Reader<'_> {
         self.fix(Dynamic::PATCH_CONTROL_POINTS_EXT, || Ok(Setting::PatchSize(info.patch_control_points)))
     }
 
-    fn rasterization(&mut self, info: &vk::PipelineRasterizationStateCreateInfo) -> Result {
-        self.state.depth_clamp = on(info.depth_clamp_enable);
-        self.state.polygon_mode = known(info.polygon_mode.as_raw(), PolygonMode::from_raw, "polygon mode")?;
+    unsafe fn rasterization(&mut self, info: &vk::PipelineRasterizationStateCreateInfo) -> Result {
+        use LineMode::{Bresenham, Rectangular};
+
+        let lines: vk::PipelineRasterizationLineStateCreateInfoKHR = chain::or_default(info.p_next);
+        let provoking: vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT = chain::or_default(info.p_next);
+        let stream: vk::PipelineRasterizationStateStreamCreateInfoEXT = chain::or_default(info.p_next);
+        let clip = chain::find::<vk::PipelineRasterizationDepthClipStateCreateInfoEXT>(info.p_next);
+        self.state.rasterization = Rasterization {
+            polygon_mode: known(info.polygon_mode.as_raw(), PolygonMode::from_raw, "polygon mode")?,
+            line_mode: pick(
+                lines.line_rasterization_mode.as_raw(),
+                &[Rectangular, Rectangular, Bresenham],
+                "line mode",
+            )?,
+            provoking_vertex: known(
+                provoking.provoking_vertex_mode.as_raw(),
+                ProvokingVertex::from_raw,
+                "provoking vertex",
+            )?,
+            depth_clamp: on(info.depth_clamp_enable),
+            unclipped_depth: clip.map_or(on(info.depth_clamp_enable), |clip| !on(clip.depth_clip_enable)),
+            stream: stream.rasterization_stream,
+            ..Default::default()
+        };
+        let stipple = Stipple { factor: lines.line_stipple_factor, pattern: lines.line_stipple_pattern };
+        self.fix(Dynamic::LINE_STIPPLE_KHR, || Ok(Setting::Stipple(stipple)))?;
+        self.state.settings.push(Setting::StippleEnable(on(lines.stippled_line_enable)));
         let bias = DepthBias {
             constant: info.depth_bias_constant_factor,
             clamp: info.depth_bias_clamp,
@@ -117,6 +147,8 @@ impl Reader<'_> {
     }
 
     unsafe fn viewport(&mut self, info: &vk::PipelineViewportStateCreateInfo) -> Result {
+        let depth: vk::PipelineViewportDepthClipControlCreateInfoEXT = chain::or_default(info.p_next);
+        self.state.rasterization.symmetric_depth = on(depth.negative_one_to_one);
         self.fix(Dynamic::VIEWPORT_WITH_COUNT, || Ok(Setting::ViewportCount(info.viewport_count)))?;
         let is_fixed = |names: [Dynamic; 2]| !names.iter().any(|name| self.dynamic.contains(name));
         if is_fixed([Dynamic::VIEWPORT, Dynamic::VIEWPORT_WITH_COUNT]) {

@@ -2,20 +2,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk;
-use softlane_device::{Error, Query, QueryPool};
+use softlane_device::{Error, Query, QueryKind, QueryPool};
 
 use super::device::Device;
 use crate::abi::{Failure, Result, Status, Unreturned};
 use crate::convert;
 
 pub fn create(_: &Device, info: &vk::QueryPoolCreateInfo) -> Result<Arc<QueryPool>> {
-    match info.query_type {
-        vk::QueryType::OCCLUSION | vk::QueryType::TIMESTAMP => Ok(QueryPool::new(info.query_count, None)),
-        vk::QueryType::PIPELINE_STATISTICS => {
-            Ok(QueryPool::new(info.query_count, Some(info.pipeline_statistics.as_raw())))
-        }
-        other => Err(Failure::unsupported(format!("the query type {other:?}"))),
-    }
+    let kind = match info.query_type {
+        vk::QueryType::OCCLUSION => QueryKind::Occlusion,
+        vk::QueryType::TIMESTAMP => QueryKind::Timestamp,
+        vk::QueryType::PIPELINE_STATISTICS => QueryKind::Statistics(info.pipeline_statistics.as_raw()),
+        vk::QueryType::PRIMITIVES_GENERATED_EXT => QueryKind::Generated,
+        vk::QueryType::TRANSFORM_FEEDBACK_STREAM_EXT => QueryKind::Captured,
+        other => return Err(Failure::unsupported(format!("the query type {other:?}"))),
+    };
+    Ok(QueryPool::new(info.query_count, kind))
 }
 
 #[expect(clippy::too_many_arguments)]

@@ -5,10 +5,10 @@ use softlane_device::Sampler;
 use softlane_device::texel::{AddressMode, SamplerDescriptor, SamplerState};
 
 use super::device::Device;
-use crate::abi::{Callbacks, Failure, Result};
+use crate::abi::{Callbacks, Failure, Result, chain};
 use crate::convert;
 
-pub fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sampler>> {
+pub unsafe fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sampler>> {
     let address =
         [address_mode(info.address_mode_u)?, address_mode(info.address_mode_v)?, address_mode(info.address_mode_w)?];
     let state = SamplerState {
@@ -20,10 +20,10 @@ pub fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sampler>> 
         unnormalized: info.unnormalized_coordinates != vk::FALSE,
         anisotropic: info.anisotropy_enable != vk::FALSE && info.max_anisotropy > 1.0,
     };
-    // The border colour may be anything unless it can be seen.
-    let border = if address.contains(&AddressMode::ClampToBorder) { info.border_color.as_raw() as u32 } else { 0 };
+    let custom: vk::SamplerCustomBorderColorCreateInfoEXT = chain::or_default(info.p_next);
     let descriptor = SamplerDescriptor {
-        border: SamplerDescriptor::standard_border(border).ok_or_else(|| Failure::unsupported("a custom border"))?,
+        border: SamplerDescriptor::standard_border(info.border_color.as_raw() as u32)
+            .unwrap_or(custom.custom_border_color.uint32),
         lod_bias: info.mip_lod_bias,
         min_lod: info.min_lod,
         max_lod: info.max_lod,

@@ -12,19 +12,22 @@ use self::prepared::Prepared;
 use self::scanner::Scanner;
 use super::{Param, TileJob};
 use crate::tile::{BLOCK_PIXELS, TILE_BLOCKS};
-use crate::{DepthStencil, PipelineState};
+use crate::{DepthStencil, LineMode, PipelineState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct CoverageState {
     samples: u32,
     sample_mask: u32,
+    /// All samples of a pixel are covered if its centre is.
+    whole_pixels: bool,
     tests: DepthStencil,
 }
 
 impl CoverageState {
-    pub fn new(state: &PipelineState, tests: DepthStencil) -> Self {
+    pub fn new(state: &PipelineState, draws_lines: bool, tests: DepthStencil) -> Self {
         let (samples, sample_mask) = (state.multisample.samples, state.multisample.mask);
-        Self { samples, sample_mask: sample_mask & ((1 << samples) - 1), tests }
+        let whole_pixels = samples > 1 && draws_lines && state.rasterization.line_mode == LineMode::Bresenham;
+        Self { samples, sample_mask: sample_mask & ((1 << samples) - 1), whole_pixels, tests }
     }
 }
 
@@ -80,7 +83,7 @@ pub fn coverage(state: CoverageState) -> Function {
     b.repeat(|done| {
         let first = b.get(entries_done);
         let end = b.min(b.add(first, b.lanes()), entry_count);
-        let prepared = Prepared::new(b, state.samples, b.min(b.add(first, b.lane()), b.sub(end, 1)));
+        let prepared = Prepared::new(b, state, b.min(b.add(first, b.lane()), b.sub(end, 1)));
         b.for_range(0, b.sub(end, first), 1, |column| {
             Scanner::new(b, state, prepared, column).scan(b, |triangle, index, mask| {
                 let blocks = Address::new(Param::Job.field(b, Type::I64, offset_of!(CoverageJob, blocks)));

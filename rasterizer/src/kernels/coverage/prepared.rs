@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use softlane_ir::{Address, Binary, Builder, Type, Value};
 
-use super::CoverageJob;
+use super::{CoverageJob, CoverageState};
 use crate::geometry::{Entry, Triangle};
 use crate::kernels::interpolate::TriangleRecord;
 use crate::kernels::{Param, TileJob, load_array};
@@ -70,7 +70,7 @@ pub struct Prepared(Value);
 
 impl Prepared {
     /// Prepares the job's entry `entry` in each lane.
-    pub fn new(b: &Builder, samples: u32, entry: Value) -> Self {
+    pub fn new(b: &Builder, CoverageState { samples, whole_pixels, .. }: CoverageState, entry: Value) -> Self {
         let this = Self(b.scratch(Field::Constant { edge: 0, sample: samples }.number() as u32 * b.lanes() * 4));
         let set = |field, value| b.store(this.address(b, field, b.lane()), value);
         let entries = Param::Job.array(b, offset_of!(CoverageJob, entries));
@@ -93,7 +93,9 @@ impl Prepared {
             let slope = [b.sub(from[1], to[1]), b.sub(to[0], from[0])];
             let to_origin = [0, 1].map(|axis| b.sub(b.shl(origin[axis], SUBPIXEL_BITS), from[axis]));
             let constants = Vec::from_iter((0..samples).map(|sample| {
-                let constant = constant(b, slope, to_origin, samples::location(b, samples, b.value(sample)));
+                let location =
+                    if whole_pixels { [b.value(PIXEL / 2); 2] } else { samples::location(b, samples, b.value(sample)) };
+                let constant = constant(b, slope, to_origin, location);
                 set(Field::Constant { edge, sample }, constant);
                 constant
             }));

@@ -7,10 +7,9 @@ use softlane_shader::{BuiltIn, InterpolateAt, Interpolation, Sampling, Shader, S
 
 use super::{FragmentJob, Quad};
 use crate::geometry::Triangle;
-use crate::kernels::interpolate::{Quantity, TriangleRecord, Varyings};
+use crate::kernels::interpolate::{Quantity, TriangleRecord, VaryingLayout, Varyings};
 use crate::kernels::pixels::Pixels;
 use crate::kernels::{Param, TileJob, load_array};
-use crate::pipeline::Record;
 use crate::samples::{self, PIXEL, SUBPIXEL_BITS};
 
 /// Each lane's [`Quad`].
@@ -77,7 +76,13 @@ pub struct FragmentInputs<'a> {
 }
 
 impl<'a> FragmentInputs<'a> {
-    pub fn new(b: &Builder, shader: &'a Shader, layout: &'a Record, place: Place, sample: Option<Value>) -> Self {
+    pub fn new(
+        b: &Builder,
+        shader: &'a Shader,
+        layout: VaryingLayout<'a>,
+        place: Place,
+        sample: Option<Value>,
+    ) -> Self {
         let (triangle, pixel) = (place.triangle, place.pixel(b));
         let varyings = Varyings { triangle, layout, records: Param::Job.array(b, offset_of!(FragmentJob, varyings)) };
         let corner: [Value; 2] = triangle.words(b, Type::I32, offset_of!(Triangle, corners));
@@ -164,7 +169,7 @@ impl<'a> FragmentInputs<'a> {
 impl StageIo for FragmentInputs<'_> {
     fn input(&self, b: &Builder, slot: Slot, _: Option<Value>) -> Value {
         if let Slot::BuiltIn(built_in, index) = slot
-            && self.varyings.layout.word(slot).is_none()
+            && self.varyings.layout.record.word(slot).is_none()
         {
             return b.bitcast(self.built_in(b, built_in, index as usize), Type::I32);
         }

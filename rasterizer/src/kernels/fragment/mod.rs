@@ -13,8 +13,8 @@ use self::inputs::{FragmentInputs, Place};
 use self::staging::{STRIP_QUADS, Staging};
 use super::depth_stencil::Tests;
 use super::pixels::Pixels;
-use super::{Param, TileJob, blend};
-use crate::pipeline::{Plan, Record};
+use super::{Param, TileJob, VaryingLayout, blend};
+use crate::pipeline::Plan;
 use crate::tile::{Attachments, Planes};
 use crate::{Error, PipelineState};
 
@@ -57,7 +57,7 @@ pub fn fragment(
     plan: &Plan,
     shader: &Shader,
     bindings: &dyn Bindings,
-    varyings: &Record,
+    varyings: VaryingLayout,
 ) -> Result<Function, Error> {
     let (b, samples) = (&builder, state.multisample.samples);
 
