@@ -179,6 +179,7 @@ pub enum Conversion {
 }
 
 /// After lowering, `Apply` remains only for `And`, `Or` and `Xor`, and only if nothing reads its result.
+/// `ApplyToFloats` does not remain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
     Add,
@@ -186,6 +187,8 @@ pub enum AtomicOp {
     CompareExchange,
     /// Combines the old value with the operand.
     Apply(Binary),
+    /// Adds, or takes the minimum or the maximum, as floats. Those two prefer a number to a NaN.
+    ApplyToFloats(Binary),
 }
 
 /// How a memory instruction touches memory.

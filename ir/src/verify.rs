@@ -84,6 +84,7 @@ impl Verifier<'_> {
             Op::Atomic(AtomicOp::Apply(op), _) if !matches!(op, Binary::And | Binary::Or | Binary::Xor) => {
                 Err(format!("an atomic {op:?} remains"))
             }
+            Op::Atomic(AtomicOp::ApplyToFloats(op), _) => Err(format!("an atomic {op:?} of floats remains")),
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) => {
                 let is_vector = access.pattern != Pattern::Uniform;
                 self.operand(args[0], Some(Type::I64), false)?;

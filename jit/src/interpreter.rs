@@ -228,6 +228,7 @@ impl Call<'_> {
             AtomicOp::Exchange => Some(operand),
             AtomicOp::CompareExchange => (old == self.get(inst.args[4], 0)).then_some(operand),
             AtomicOp::Apply(op) => Some(eval::binary(op, access.ty, old, operand)),
+            AtomicOp::ApplyToFloats(_) => unreachable!("lowering makes it a loop"),
         };
         let old = if access.bytes() == 8 {
             // SAFETY: the access is valid, and the IR requires atomics to be aligned.

@@ -10,7 +10,7 @@ pub const MAX_IMAGE_BYTES: u64 = 1 << 31;
 
 const CACHE_LINE: u64 = 64;
 
-/// An image's shape. Memory holds planes (depth, then stencil), made of levels, made of slices (array layers, or the
+/// An image's shape. Memory holds planes (depth and stencil, or luma and chroma), made of levels, made of slices (array layers, or the
 /// depth slices of a 3D image), made of one 2D array of texels for each sample. A compressed image has a plane of
 /// blocks, and then one of the texels that they stand for, which [`Self::decompress`] keeps up to date.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,7 +77,7 @@ impl ImageLayout {
         let planes = self.format.aspects().each().filter_map(stored).chain(decoded);
         let levels = planes.flat_map(|(plane, format)| (0..self.levels).map(move |level| (plane, format, level)));
         levels.scan(0, |offset, (plane, format, level)| {
-            let block = if plane == Plane::Decoded { [1; 3] } else { self.format.block_extent() };
+            let block = if let Plane::Stored(aspect) = plane { self.format.stored_extent(aspect) } else { [1; 3] };
             let extent = std::array::from_fn(|axis| self.level_extent(level)[axis].div_ceil(block[axis]));
             let row_pitch = row_pitch(extent, format);
             let sample_pitch = row_pitch * u64::from(extent[1]);

@@ -25,7 +25,7 @@ pub(crate) struct Level {
 
 impl Image {
     pub(crate) fn first_level(&self, b: &Builder) -> Level {
-        Level { image: *self, index: b.value(0), spread: Spread::Uniform }
+        Level { image: *self, index: b.value(u32::from(self.state.part)), spread: Spread::Uniform }
     }
 
     /// The level `index`, or the last if that is out of range. Without an index, the first.

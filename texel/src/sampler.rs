@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::CompareOp;
+use crate::{CompareOp, Conversion};
 
 /// The bound on the sum of the sampler's and the shader's level-of-detail bias.
 pub const MAX_LOD_BIAS: f32 = 16.0;
@@ -16,6 +16,15 @@ pub enum Filter {
     #[default]
     Nearest,
     Linear,
+}
+
+/// What a linear filter makes of the texels that have some weight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    #[default]
+    Average,
+    Min,
+    Max,
 }
 
 /// What a coordinate outside the image reads.
@@ -39,6 +48,8 @@ pub struct SamplerState {
     pub compare: Option<CompareOp>,
     pub unnormalized: bool,
     pub anisotropic: bool,
+    pub reduction: Reduction,
+    pub conversion: Option<Conversion>,
 }
 
 /// The part of a sampler that generated code reads.

@@ -3,9 +3,11 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use smallvec::SmallVec;
 
+use crate::format::Part;
 use crate::layout::Plane;
-use crate::{Aspect, Format, ImageLayout, MAX_LEVELS};
+use crate::{Aspect, Format, ImageLayout, LevelLayout, MAX_LEVELS};
 
 /// How a view's coordinates are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -68,6 +70,10 @@ pub struct ViewState {
     pub swizzle: [Swizzle; 4],
     /// The view has more than one level.
     pub mipmapped: bool,
+    /// The format of a view that shows a whole Y'CbCr image. Its parts take the place of levels.
+    pub(crate) ycbcr: Option<Format>,
+    /// The one of those that `format` describes.
+    pub(crate) part: u8,
 }
 
 /// The part of a view that generated code reads.
@@ -125,15 +131,11 @@ impl View {
     /// # Panics
     /// If the view is not within the image.
     pub fn image(layout: &ImageLayout, address: u64, info: &ViewInfo) -> Self {
-        let (plane, format, opaque) = match info.format.compression() {
-            Some((scheme, decoded)) => (Plane::Decoded, decoded, scheme.is_opaque()),
-            None => (Plane::Stored(info.aspect), info.format.plane(info.aspect).unwrap_or(info.format), false),
-        };
-        let swizzle = info.swizzle.map(|from| if opaque && from == Swizzle::A { Swizzle::One } else { from });
-        let first = layout.plane_level(plane, info.levels.start);
         assert!(!info.levels.is_empty() && info.levels.end <= layout.levels, "the view's levels are in the image");
+        let levels = shown_levels(layout, info);
+        let (first, opaque) = (levels[0], info.format.compression().is_some_and(|(scheme, _)| scheme.is_opaque()));
+        let swizzle = info.swizzle.map(|from| if opaque && from == Swizzle::A { Swizzle::One } else { from });
         assert!(!info.layers.is_empty() && info.layers.end <= first.slices, "the view's layers are in the image");
-        assert_eq!(format.bytes(), first.format.bytes(), "the view's texels are as large as the image's");
 
         let origin = [0, 0, info.layers.start];
         let start = first.texel_offset(origin, 0);
@@ -145,13 +147,14 @@ impl View {
             sample_pitch: first.sample_pitch as u32,
             ..Zeroable::zeroed()
         };
-        let levels = layout.plane_levels(plane).skip(info.levels.start as usize).take(info.levels.len());
         for (entry, level) in descriptor.levels.iter_mut().zip(levels) {
             entry.offset = (level.texel_offset(origin, 0) - start) as u32;
             entry.extent = std::array::from_fn(|axis| if axis < info.kind.axes() { level.extent[axis] } else { 1 });
             (entry.row_pitch, entry.slice_pitch) = (level.row_pitch as u32, level.slice_pitch as u32);
         }
-        let state = ViewState { format, kind: info.kind, swizzle, mipmapped: info.levels.len() > 1 };
+        let ycbcr = info.format.is_ycbcr().then_some(info.format);
+        let mipmapped = info.levels.len() > 1 && ycbcr.is_none();
+        let state = ViewState { swizzle, mipmapped, ycbcr, ..ViewState::plain(first.format, info.kind) };
         Self { state, descriptor }
     }
 
@@ -171,9 +174,31 @@ impl View {
     }
 }
 
+/// What each entry of a view's descriptor describes, in the format that the view reads it in.
+fn shown_levels(layout: &ImageLayout, info: &ViewInfo) -> SmallVec<[LevelLayout; 3]> {
+    if let Some(ycbcr) = info.format.ycbcr() {
+        let [width, height, depth] = layout.level_extent(info.levels.start);
+        let level = |part: Part| {
+            let [x, y] = ycbcr.scale(part);
+            let extent = [width.div_ceil(x), height.div_ceil(y), depth];
+            LevelLayout { format: part.format, extent, ..layout.level(part.aspect, info.levels.start) }
+        };
+        return ycbcr.parts().map(level).collect();
+    }
+    let (plane, format) = match info.format.compression() {
+        Some((_, decoded)) => (Plane::Decoded, decoded),
+        None => (Plane::Stored(info.aspect), info.format.plane(info.aspect).unwrap_or(info.format)),
+    };
+    let level = |level: LevelLayout| {
+        assert_eq!(format.bytes(), level.format.bytes(), "the view's texels are as large as the image's");
+        LevelLayout { format, ..level }
+    };
+    layout.plane_levels(plane).skip(info.levels.start as usize).take(info.levels.len()).map(level).collect()
+}
+
 impl ViewState {
     /// One level, without a swizzle.
     pub const fn plain(format: Format, kind: ViewKind) -> Self {
-        Self { format, kind, swizzle: Swizzle::IDENTITY, mipmapped: false }
+        Self { format, kind, swizzle: Swizzle::IDENTITY, mipmapped: false, ycbcr: None, part: 0 }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use softlane_device::rasterizer::{CullMode, FrontFace, LogicOp, Rect, StencilOp, StencilTest, Topology, Viewport};
-use softlane_device::texel::{Aspect, Aspects, CompareOp, Filter, Format};
+use softlane_device::texel::{Aspect, Aspects, CompareOp, Filter, Format, Swizzle};
 use softlane_device::{BindPoint, Faces, QueryResultLayout, Setting};
 
 use crate::abi::{Failure, Result};
@@ -34,6 +34,14 @@ pub fn format(format: vk::Format) -> Result<Format> {
 
 pub fn filter(raw: i32) -> Result<Filter> {
     pick(raw, &[Filter::Nearest, Filter::Linear], "filter")
+}
+
+pub fn swizzle(vk::ComponentMapping { r, g, b, a }: vk::ComponentMapping) -> [Swizzle; 4] {
+    use Swizzle::*;
+    std::array::from_fn(|index| {
+        let own = Swizzle::IDENTITY[index];
+        [own, Zero, One, R, G, B, A].get([r, g, b, a][index].as_raw() as usize).copied().unwrap_or(own)
+    })
 }
 
 pub fn compare_op(op: vk::CompareOp) -> Result<CompareOp> {

@@ -37,7 +37,9 @@ impl Rendering {
     /// Attachments are numbered with the colours first, then depth, then stencil.
     pub(crate) fn index(aspect: Aspect, color: usize) -> Option<usize> {
         match aspect {
-            Aspect::Color => (color < COLOR_ATTACHMENTS).then_some(color),
+            Aspect::Color | Aspect::Plane0 | Aspect::Plane1 | Aspect::Plane2 => {
+                (color < COLOR_ATTACHMENTS).then_some(color)
+            }
             Aspect::Depth => Some(COLOR_ATTACHMENTS),
             Aspect::Stencil => Some(COLOR_ATTACHMENTS + 1),
         }

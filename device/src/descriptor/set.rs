@@ -43,6 +43,8 @@ pub(crate) struct Contents {
     slots: Vec<Slot>,
     /// Owns what the slots point to.
     descriptors: Vec<Descriptor>,
+    /// Spares the search for them.
+    had_block_views: bool,
 }
 
 static NO_VIEW: LazyLock<View> = LazyLock::new(|| View::null(ViewKind::D2));
@@ -63,6 +65,7 @@ impl DescriptorSet {
             // Generated code may read 16 bytes at the end of an inline block.
             slots: vec![Slot::default(); shape.slots + 1],
             descriptors: vec![Descriptor::default(); shape.slots],
+            had_block_views: false,
         };
         for (slot, sampler) in &layout.immutable_samplers {
             contents.descriptors[*slot].sampler = Some(sampler.clone());
@@ -155,12 +158,21 @@ impl Contents {
         })
     }
 
+    /// The views that show compressed blocks as texels.
+    pub fn block_views(&self) -> impl Iterator<Item = &ImageView> {
+        self.descriptors.iter().take_while(|_| self.had_block_views).filter_map(|it| match &it.resource {
+            Some(Resource::Image(view)) if view.shows_blocks() => Some(&**view),
+            _ => None,
+        })
+    }
+
     /// Derives a slot and its state from its descriptor. A resource of the wrong kind counts as none.
     fn refresh(&mut self, binding: &BindingLayout, slot: usize) {
         if binding.kind != DescriptorKind::Image {
             return self.slots[slot] = self.buffer(slot, 0);
         }
         let Descriptor { resource, sampler } = &self.descriptors[slot];
+        self.had_block_views |= matches!(resource, Some(Resource::Image(view)) if view.shows_blocks());
         let view = match resource {
             Some(Resource::Image(image)) => Some(&image.view),
             Some(Resource::TexelBuffer(buffer)) => Some(&buffer.view),

@@ -54,6 +54,8 @@ impl Executor<'_> {
         if let Some(counters) = self.counters.statistics {
             counters[Statistic::ComputeInvocations as usize].fetch_add(total * kernel.invocations as u64, Relaxed);
         }
+        self.note_storage_images(self.state.pipeline(BindPoint::Compute)?, BindPoint::Compute);
+        self.decode_block_views();
         monitor.check()
     }
 }

@@ -1,5 +1,6 @@
 //! Runs commands, one after another. Each spreads its own work over the threads.
 
+mod block_views;
 mod capture;
 mod dispatch;
 mod look_ahead;
@@ -25,7 +26,7 @@ use crate::command::{Command, CopyQueries};
 use crate::pipeline::{Code, Compiler, Environment};
 use crate::queue::Monitor;
 use crate::resource::AddressSpace;
-use crate::{BindPoint, CommandList, Error, Query, Result, lock};
+use crate::{BindPoint, CommandList, Error, ImageView, Query, Result, lock};
 
 pub(crate) struct Engine {
     pub monitor: Arc<Monitor>,
@@ -73,6 +74,7 @@ impl Engine {
             counters,
             capture: None,
             is_skipping: false,
+            block_views: Vec::new(),
         };
         self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)))?;
         self.monitor.check()
@@ -119,6 +121,8 @@ struct Executor<'a> {
     capture: Option<&'a CaptureBuffers>,
     /// The condition of conditional rendering is false.
     is_skipping: bool,
+    /// Those that the current pass or dispatch may write.
+    block_views: Vec<&'a ImageView>,
 }
 
 impl<'a> Executor<'a> {

@@ -33,6 +33,7 @@ impl<'a> Executor<'a> {
 
     pub(super) fn begin_rendering(&mut self, rendering: &'a Rendering) -> Result<()> {
         ensure!(self.pass.is_none(), "a render pass begins inside another");
+        self.note_attachments(rendering);
         let samples = rendering.samples().unwrap_or(1);
         self.pass = Some(OpenPass { rendering, samples, is_loaded: false, ended_queries: Vec::new() });
         Ok(())
@@ -41,6 +42,7 @@ impl<'a> Executor<'a> {
     pub(super) fn end_rendering(&mut self) -> Result<()> {
         self.render_batch(true)?;
         self.pass = None;
+        self.decode_block_views();
         Ok(())
     }
 
@@ -54,6 +56,7 @@ impl<'a> Executor<'a> {
         let (Code::Graphics(code), Some(graphics)) = (self.code(BindPoint::Graphics)?, &pipeline.graphics) else {
             unreachable!("it is a graphics pipeline")
         };
+        self.note_storage_images(pipeline, BindPoint::Graphics);
         let indices = vertex_offset.map(|vertex_offset| {
             let (bytes, size) = self.state.indices.ok_or_else(|| missing("an index buffer"))?;
             // SAFETY: a write during the pass would be the application's race, and any index is safe to draw.

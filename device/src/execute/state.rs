@@ -148,6 +148,12 @@ impl<'a> State<'a> {
         self.points[point as usize].pipeline.ok_or_else(|| missing("a pipeline"))
     }
 
+    /// The bound sets that have their bit in `chosen`.
+    pub fn sets(&self, point: BindPoint, chosen: u32) -> impl Iterator<Item = &'a Contents> + use<'a> {
+        let sets = self.points[point as usize].contents.into_iter().enumerate();
+        sets.filter_map(move |(index, set)| set.filter(|_| chosen >> index & 1 != 0))
+    }
+
     pub fn rasterizes(&self) -> bool {
         !self.settings.switches.rasterizer_discard
     }

@@ -17,9 +17,10 @@ use crate::{DescriptorKind, Result};
 pub(crate) struct Interface {
     pub layout: Arc<PipelineLayout>,
     pub shaders: Vec<Arc<Shader>>,
-    /// A bit for each set that the shaders use, and for each in which they use images or samplers.
+    /// A bit for each set that the shaders use, for each in which they use images or samplers, and storage images.
     sets: u32,
     pub image_sets: u32,
+    pub storage_image_sets: u32,
     images: Vec<ImageBinding>,
 }
 
@@ -34,7 +35,7 @@ struct ImageBinding {
 
 impl Interface {
     pub fn new(layout: &Arc<PipelineLayout>, shaders: Vec<Arc<Shader>>) -> Result<Self> {
-        let (mut sets, mut image_sets, mut images) = (0, 0, Vec::<ImageBinding>::new());
+        let (mut sets, mut image_sets, mut storage_image_sets, mut images) = (0, 0, 0, Vec::<ImageBinding>::new());
         for resource in shaders.iter().flat_map(|shader| shader.resources()) {
             use {DescriptorKind as Has, ResourceKind as Wants};
 
@@ -53,12 +54,13 @@ impl Interface {
             let (wants, has) = (resource.kind, found.kind);
             ensure!(agree, "set {set}, binding {number} is {wants:?} in a shader, but {has:?} in the layout");
             sets |= 1 << set;
+            storage_image_sets |= u32::from(matches!(wants, Wants::StorageImage(_))) << set;
             if let Some(kind) = view.filter(|_| images.iter().all(|image| image.binding != binding)) {
                 images.push(ImageBinding { binding, index: found.index, kind });
                 image_sets |= 1 << set;
             }
         }
-        Ok(Self { layout: layout.clone(), shaders, sets, image_sets, images })
+        Ok(Self { layout: layout.clone(), shaders, sets, image_sets, storage_image_sets, images })
     }
 
     /// Fails unless every set that the shaders use is there, in the shape that their code assumes.

@@ -3,9 +3,11 @@ use std::sync::Arc;
 use softlane_rasterizer::Surface;
 use softlane_texel::{
     Aspect, ImageLayout, LevelLayout, MAX_IMAGE_BYTES, MAX_LEVELS, SamplerDescriptor, SamplerState, View, ViewInfo,
+    ViewKind,
 };
 
 use super::memory::{Backing, Memory, MemoryRange};
+use crate::command::Decompress;
 use crate::error::ensure;
 use crate::{Error, Result};
 
@@ -66,11 +68,12 @@ pub struct ImageView {
 impl ImageView {
     pub fn new(image: &Image, info: ViewInfo) -> Result<Arc<Self>> {
         let ViewInfo { format, aspect, levels, layers, .. } = &info;
-        let first = image.level(*aspect, levels.start)?;
+        let stored = if format.is_ycbcr() { format.aspects().each().next().unwrap_or(*aspect) } else { *aspect };
+        let first = image.level(stored, levels.start)?;
         ensure!(!levels.is_empty() && levels.end <= image.layout.levels, "the image lacks the levels {levels:?}");
         ensure!(!layers.is_empty() && layers.end <= first.slices, "the image lacks the layers {layers:?}");
         let fits = format.can_view(image.layout.format, *aspect)
-            && (*aspect == Aspect::Color || *format == image.layout.format);
+            && (!matches!(aspect, Aspect::Depth | Aspect::Stencil) || *format == image.layout.format);
         ensure!(fits, "an image of {:?} cannot be viewed as {format:?}", image.layout.format);
         let memory = image.starting_at(0)?;
         let view = View::image(&image.layout, memory.span().address(), &info);
@@ -87,13 +90,29 @@ impl ImageView {
 
     /// The size of the first level.
     pub fn extent(&self) -> [u32; 3] {
-        self.layout.level_extent(self.info.levels.start)
+        match self.info.format.is_ycbcr() || self.info.format.is_compressed() {
+            true => self.layout.level_extent(self.info.levels.start),
+            false => self.layout.level(self.info.aspect, self.info.levels.start).extent,
+        }
+    }
+
+    /// Whether its texels are the blocks of a compressed image.
+    pub(crate) fn shows_blocks(&self) -> bool {
+        self.layout.format.is_compressed() && !self.info.format.is_compressed()
+    }
+
+    pub(crate) fn blocks(&self) -> Decompress {
+        let ([width, height, depth], ViewInfo { kind, levels, layers, .. }) = (self.extent(), &self.info);
+        let extent = [width, height, if *kind == ViewKind::D3 { depth } else { layers.len() as u32 }];
+        let memory = self.memory.clone();
+        Decompress { layout: self.layout, memory, level: levels.start, origin: [0, 0, layers.start], extent }
     }
 
     /// The first level from a layer on, to render to. An attachment has all its image's aspects, whatever its view's.
     pub(crate) fn surface(&self, aspect: Aspect, layer: u32) -> Option<Surface> {
         let format = self.info.format.plane(aspect)?;
-        let level = self.layout.level(aspect, self.info.levels.start);
+        let stored = if self.info.aspect.is_color_plane() { self.info.aspect } else { aspect };
+        let level = self.layout.level(stored, self.info.levels.start);
         let slice = self.info.layers.clone().nth(layer as usize)?;
         let address = self.memory.span().address() + level.texel_offset([0, 0, slice], 0);
         Some(Surface {

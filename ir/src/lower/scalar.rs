@@ -32,6 +32,7 @@ impl Scalar<'_> {
             AtomicOp::Exchange => value,
             AtomicOp::CompareExchange => b.select(b.eq(old, expected), value, old),
             AtomicOp::Apply(op) => b.binary(op, old, value),
+            AtomicOp::ApplyToFloats(op) => combine_floats(b, op, [old, value]),
         };
         if self.access.flags.contains(MemoryFlags::EXCLUSIVE) {
             let old = self.load(offset, always)[0];
@@ -39,7 +40,7 @@ impl Scalar<'_> {
             return old;
         }
         let is_bitwise = matches!(op, AtomicOp::Apply(Binary::And | Binary::Or | Binary::Xor));
-        if !matches!(op, AtomicOp::Apply(_)) || is_bitwise && !self.is_read {
+        if !matches!(op, AtomicOp::Apply(_) | AtomicOp::ApplyToFloats(_)) || is_bitwise && !self.is_read {
             return locked(op, value, expected);
         }
         let guess = b.var(self.load(offset, always)[0]);
@@ -110,7 +111,7 @@ pub fn associative(op: AtomicOp) -> Option<(Binary, u32)> {
     let op = match op {
         AtomicOp::Add => Binary::Add,
         AtomicOp::Apply(op) => op,
-        AtomicOp::Exchange | AtomicOp::CompareExchange => return None,
+        AtomicOp::Exchange | AtomicOp::CompareExchange | AtomicOp::ApplyToFloats(_) => return None,
     };
     let identity = match op {
         Binary::Add | Binary::Or | Binary::Xor | Binary::MaxUnsigned => 0,
@@ -120,4 +121,12 @@ pub fn associative(op: AtomicOp) -> Option<(Binary, u32)> {
         _ => return None,
     };
     Some((op, identity))
+}
+
+/// The operands and the result are the bits of floats.
+fn combine_floats(b: &Builder, op: Binary, operands: [Value; 2]) -> Value {
+    let bits = b.ty(operands[0]);
+    let [x, y] = operands.map(|it| b.bitcast(it, if bits == Type::I64 { Type::F64 } else { Type::F32 }));
+    let or = |number, other| if op == Binary::Add { number } else { b.select(b.eq(number, number), number, other) };
+    b.bitcast(b.canonical_nan(b.binary(op, or(x, y), or(y, x))), bits)
 }

@@ -182,6 +182,7 @@ impl<'a> Lowerer<'a> {
             _ if between(Op::SNegate, Op::BitCount) => self.arithmetic(instruction),
             _ if between(Op::DPdx, Op::FwidthCoarse) => self.derivative(instruction),
             _ if between(Op::AtomicLoad, Op::AtomicXor) => self.atomic(instruction),
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => self.atomic(instruction),
             _ if between(Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => self.subgroup(instruction.skip(1)),
             Op::GroupNonUniformRotateKHR => self.subgroup(instruction.skip(1)),
             _ if between(Op::SubgroupBallotKHR, Op::SubgroupReadInvocationKHR) => self.subgroup(instruction),

@@ -12,6 +12,7 @@ pub(super) fn check_capability(capability: Capability) -> Result<()> {
     match capability {
         Matrix | Shader | Geometry | GeometryPointSize | Tessellation | TessellationPointSize => {}
         Int8 | Int16 | Int64 | Float16 | Float64 | Int64Atomics => {}
+        AtomicFloat32AddEXT | AtomicFloat64AddEXT | AtomicFloat32MinMaxEXT | AtomicFloat64MinMaxEXT => {}
         StorageBuffer8BitAccess | UniformAndStorageBuffer8BitAccess | StoragePushConstant8 => {}
         StorageBuffer16BitAccess | UniformAndStorageBuffer16BitAccess | StoragePushConstant16 => {}
         StorageInputOutput16 | WorkgroupMemoryExplicitLayoutKHR => {}

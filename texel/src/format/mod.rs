@@ -2,11 +2,13 @@
 
 mod name;
 mod table;
+mod ycbcr;
 
 use softlane_ir::Type;
 
 use crate::compression::Scheme;
 pub use table::Format;
+pub(crate) use ycbcr::{Part, Ycbcr};
 
 /// How a channel's bits stand for a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +38,9 @@ pub enum Aspect {
     Color,
     Depth,
     Stencil,
+    Plane0,
+    Plane1,
+    Plane2,
 }
 
 bitflags::bitflags! {
@@ -45,6 +50,9 @@ bitflags::bitflags! {
         const COLOR = 1;
         const DEPTH = 2;
         const STENCIL = 4;
+        const PLANE_0 = 0x10;
+        const PLANE_1 = 0x20;
+        const PLANE_2 = 0x40;
     }
 
     /// What a format can be used for, with the values of `VkFormatFeatureFlags`.
@@ -65,6 +73,11 @@ bitflags::bitflags! {
         const SAMPLED_IMAGE_FILTER_LINEAR = 0x1000;
         const TRANSFER_SRC = 0x4000;
         const TRANSFER_DST = 0x8000;
+        const SAMPLED_IMAGE_FILTER_MINMAX = 0x1_0000;
+        const MIDPOINT_CHROMA_SAMPLES = 0x2_0000;
+        const YCBCR_LINEAR_FILTER = 0x4_0000;
+        const YCBCR_SEPARATE_FILTER = 0x8_0000;
+        const COSITED_CHROMA_SAMPLES = 0x80_0000;
     }
 }
 
@@ -74,17 +87,29 @@ impl From<Aspect> for Aspects {
             Aspect::Color => Self::COLOR,
             Aspect::Depth => Self::DEPTH,
             Aspect::Stencil => Self::STENCIL,
+            Aspect::Plane0 => Self::PLANE_0,
+            Aspect::Plane1 => Self::PLANE_1,
+            Aspect::Plane2 => Self::PLANE_2,
         }
+    }
+}
+
+impl Aspect {
+    /// Whether it is one of the planes of a Y'CbCr format.
+    pub fn is_color_plane(self) -> bool {
+        matches!(self, Self::Plane0 | Self::Plane1 | Self::Plane2)
     }
 }
 
 impl Aspects {
     /// The members, in the order of an image's planes.
     pub fn each(self) -> impl Iterator<Item = Aspect> {
-        [Aspect::Color, Aspect::Depth, Aspect::Stencil].into_iter().filter(move |&aspect| self.contains(aspect.into()))
+        use Aspect::*;
+        [Color, Depth, Stencil, Plane0, Plane1, Plane2].into_iter().filter(move |&aspect| self.contains(aspect.into()))
     }
 }
 
+#[derive(Clone, Copy)]
 struct Description {
     bytes: u32,
     numeric: Numeric,
@@ -92,6 +117,7 @@ struct Description {
     channels: [Option<Channel>; 4],
     /// With the format that blocks are decoded to, whose numeric type and channels are the ones above.
     compression: Option<(Scheme, Format)>,
+    ycbcr: Option<Ycbcr>,
 }
 
 impl Format {
@@ -100,7 +126,7 @@ impl Format {
         self as u32
     }
 
-    /// The size of a texel, or of a compressed block. A format with both depth and stencil is never stored as such:
+    /// The size of a texel, or of a compressed block. A format with several aspects is never stored as such:
     /// ask its [`Self::plane`]s.
     pub const fn bytes(self) -> u32 {
         self.description().bytes
@@ -143,9 +169,26 @@ impl Format {
         self.compression().is_some()
     }
 
-    /// The texels in a compressed block; one for other formats.
+    /// Whether a sampler needs a [`crate::Conversion`] to read it.
+    pub const fn is_ycbcr(self) -> bool {
+        self.ycbcr().is_some()
+    }
+
+    pub(crate) const fn ycbcr(self) -> Option<&'static Ycbcr> {
+        self.description().ycbcr.as_ref()
+    }
+
+    /// The texels that are copied as one: a compressed block, or a pair that shares its chroma.
     pub fn block_extent(self) -> [u32; 3] {
-        self.compression().map_or([1; 3], |(scheme, _)| scheme.block_extent())
+        self.stored_extent(Aspect::Color)
+    }
+
+    /// The texels of the image that one stored texel of an aspect covers.
+    pub(crate) fn stored_extent(self, aspect: Aspect) -> [u32; 3] {
+        match self.ycbcr().and_then(|ycbcr| Some(ycbcr.scale(ycbcr.stored(aspect)?))) {
+            Some([x, y]) => [x, y, 1],
+            None => self.compression().map_or([1; 3], |(scheme, _)| scheme.block_extent()),
+        }
     }
 
     pub(crate) const fn compression(self) -> Option<(Scheme, Format)> {
@@ -155,14 +198,21 @@ impl Format {
     /// Whether a view of this format can show the `aspect` of an image of `format`. A compressed image is decoded in
     /// one way, so its views may differ in the sRGB curve but not in signedness.
     pub fn can_view(self, format: Format, aspect: Aspect) -> bool {
+        if self.is_ycbcr() {
+            return self == format && aspect == Aspect::Color;
+        }
         let meaning = |format: Format| Some((format.compression()?.0, format.numeric() == Numeric::Snorm));
-        self.plane(aspect).zip(format.plane(aspect)).is_some_and(|(view, image)| view.bytes() == image.bytes())
+        let shown = if aspect.is_color_plane() { Aspect::Color } else { aspect };
+        self.plane(shown).zip(format.plane(aspect)).is_some_and(|(view, image)| view.bytes() == image.bytes())
             && (!self.is_compressed() || meaning(self) == meaning(format))
     }
 
     /// The single-aspect format in which `aspect` is stored, if this format has it. A compressed block is stored as
     /// one texel of integers.
     pub fn plane(self, aspect: Aspect) -> Option<Format> {
+        if let Some(ycbcr) = self.ycbcr() {
+            return ycbcr.stored(aspect).map(|part| part.format);
+        }
         self.aspects().contains(aspect.into()).then_some(match (aspect, self) {
             (Aspect::Stencil, _) => Self::S8_UINT,
             (_, Self::D16_UNORM_S8_UINT) => Self::D16_UNORM,
@@ -187,7 +237,13 @@ impl Format {
 
     /// What images of this format support.
     pub fn image_features(self) -> Features {
-        let readable = Features::SAMPLED_IMAGE | Features::BLIT_SRC | Features::TRANSFER_SRC | Features::TRANSFER_DST;
+        let basic = Features::SAMPLED_IMAGE | Features::TRANSFER_SRC | Features::TRANSFER_DST;
+        if self.is_ycbcr() {
+            let filters =
+                Features::SAMPLED_IMAGE_FILTER_LINEAR | Features::YCBCR_LINEAR_FILTER | Features::YCBCR_SEPARATE_FILTER;
+            return basic | filters | Features::MIDPOINT_CHROMA_SAMPLES | Features::COSITED_CHROMA_SAMPLES;
+        }
+        let readable = basic | Features::BLIT_SRC | Features::SAMPLED_IMAGE_FILTER_MINMAX;
         if self.has_64_bit_channels() || matches!(self.numeric(), Numeric::Uscaled | Numeric::Sscaled) {
             return Features::empty();
         }
@@ -209,7 +265,7 @@ impl Format {
 
     /// What buffers of this format support.
     pub fn buffer_features(self) -> Features {
-        if self.is_compressed() || self.aspects() != Aspects::COLOR {
+        if self.is_compressed() || self.is_ycbcr() || self.aspects() != Aspects::COLOR {
             return Features::empty();
         }
         if self.has_64_bit_channels() {

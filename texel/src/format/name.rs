@@ -15,13 +15,13 @@ const NUMERIC_NAMES: [(&str, Numeric); 9] = [
 ];
 
 /// A component is a letter and a bit count. They are listed from the lowest address up, or in `_PACK` formats from
-/// the most significant bit down. Depth and stencil are the first channel of their planes.
+/// the most significant bit of each word down. Depth and stencil are the first channel of their planes.
 pub(super) const fn parse(name: &str) -> Description {
     let name = name.as_bytes();
     let mut channels = [None; 4];
     let mut aspects = Aspects::empty();
     let mut numeric = None;
-    let mut packed = false;
+    let mut packed_bits = None;
     let (mut at, mut total) = (0, 0);
     while at < name.len() {
         if let Some((found, length)) = numeric_at(name, at) {
@@ -30,7 +30,10 @@ pub(super) const fn parse(name: &str) -> Description {
             }
             at += length;
         } else if matches_at(name, at, "_PACK") {
-            packed = true;
+            packed_bits = Some(total);
+            break;
+        } else if matches_at(name, at, "_2PACK") {
+            packed_bits = Some(total / 2);
             break;
         } else if name[at] == b'_' {
             at += 1;
@@ -50,13 +53,15 @@ pub(super) const fn parse(name: &str) -> Description {
         }
     }
     let mut index = 0;
-    while packed && index < 4 {
+    while let Some(word) = packed_bits
+        && index < 4
+    {
         if let Some(channel) = &mut channels[index] {
-            channel.shift = total - channel.shift - channel.bits;
+            channel.shift = channel.shift / word * word + word - channel.shift % word - channel.bits;
         }
         index += 1;
     }
-    Description { bytes: total / 8, numeric: numeric.unwrap(), aspects, channels, compression: None }
+    Description { bytes: total / 8, numeric: numeric.unwrap(), aspects, channels, compression: None, ycbcr: None }
 }
 
 const fn component(letter: u8) -> (usize, Aspects) {

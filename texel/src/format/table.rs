@@ -1,33 +1,49 @@
 //! The one list of formats. A Vulkan format's name spells out its layout, so the name is all that a row holds. A
-//! compressed format also has its scheme, and the format that it is decoded to.
+//! compressed format also has its scheme, and the format that it is decoded to. A Y'CbCr format has its parts.
 
+use super::ycbcr::{S420, S422, S444, pairs, three_planes, two_planes};
 use super::{Description, name};
 use crate::compression::Scheme::*;
 
 macro_rules! formats {
-    ($($raw:literal $name:ident $(($scheme:expr, $decoded:ident))?)*) => {
+    (
+        $($raw:literal $name:ident $(($scheme:expr, $decoded:ident))?)*;
+        $($ycbcr_raw:literal $ycbcr:ident = $parts:expr,)*
+    ) => {
         /// A texel format, numbered and named as in Vulkan.
         #[allow(non_camel_case_types)]
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[repr(u32)]
         pub enum Format {
             $($name = $raw,)*
+            $($ycbcr = $ycbcr_raw,)*
         }
 
         impl Format {
-            pub const ALL: &[Format] = &[$(Self::$name,)*];
+            pub const ALL: &[Format] = &[$(Self::$name,)* $(Self::$ycbcr,)*];
 
             /// The format with this `VkFormat` value.
             pub const fn from_raw(raw: u32) -> Option<Self> {
                 match raw {
                     $($raw => Some(Self::$name),)*
+                    $($ycbcr_raw => Some(Self::$ycbcr),)*
                     _ => None,
                 }
             }
 
             pub(super) const fn description(self) -> &'static Description {
+                use Format::*;
+                match self {
+                    $($ycbcr => &const { $parts },)*
+                    _ => self.plain_description(),
+                }
+            }
+
+            /// It stands alone because constants cannot be computed by a function that holds them.
+            pub(super) const fn plain_description(self) -> &'static Description {
                 match self {
                     $(Self::$name => &const { formats!(@describe $name $($scheme, $decoded)?) },)*
+                    _ => panic!("the format is not plain"),
                 }
             }
         }
@@ -106,8 +122,45 @@ formats! {
     179 ASTC_10x10_UNORM_BLOCK(Astc(10, 10), R8G8B8A8_UNORM)  180 ASTC_10x10_SRGB_BLOCK(Astc(10, 10), R8G8B8A8_SRGB)
     181 ASTC_12x10_UNORM_BLOCK(Astc(12, 10), R8G8B8A8_UNORM)  182 ASTC_12x10_SRGB_BLOCK(Astc(12, 10), R8G8B8A8_SRGB)
     183 ASTC_12x12_UNORM_BLOCK(Astc(12, 12), R8G8B8A8_UNORM)  184 ASTC_12x12_SRGB_BLOCK(Astc(12, 12), R8G8B8A8_SRGB)
+    1000156007 R10X6_UNORM_PACK16  1000156008 R10X6G10X6_UNORM_2PACK16
+    1000156017 R12X4_UNORM_PACK16  1000156018 R12X4G12X4_UNORM_2PACK16
     1000340000 A4R4G4B4_UNORM_PACK16
     1000340001 A4B4G4R4_UNORM_PACK16
     1000470000 A1B5G5R5_UNORM_PACK16
-    1000470001 A8_UNORM
+    1000470001 A8_UNORM;
+
+    1000156000 G8B8G8R8_422_UNORM = pairs(R8G8_UNORM, R8G8B8A8_UNORM, 0),
+    1000156001 B8G8R8G8_422_UNORM = pairs(R8G8_UNORM, R8G8B8A8_UNORM, 1),
+    1000156002 G8_B8_R8_3PLANE_420_UNORM = three_planes(R8_UNORM, S420),
+    1000156003 G8_B8R8_2PLANE_420_UNORM = two_planes(R8_UNORM, R8G8_UNORM, S420),
+    1000156004 G8_B8_R8_3PLANE_422_UNORM = three_planes(R8_UNORM, S422),
+    1000156005 G8_B8R8_2PLANE_422_UNORM = two_planes(R8_UNORM, R8G8_UNORM, S422),
+    1000156006 G8_B8_R8_3PLANE_444_UNORM = three_planes(R8_UNORM, S444),
+    1000156012 G10X6_B10X6_R10X6_3PLANE_420_UNORM_3PACK16 = three_planes(R10X6_UNORM_PACK16, S420),
+    1000156013 G10X6_B10X6R10X6_2PLANE_420_UNORM_3PACK16
+        = two_planes(R10X6_UNORM_PACK16, R10X6G10X6_UNORM_2PACK16, S420),
+    1000156014 G10X6_B10X6_R10X6_3PLANE_422_UNORM_3PACK16 = three_planes(R10X6_UNORM_PACK16, S422),
+    1000156015 G10X6_B10X6R10X6_2PLANE_422_UNORM_3PACK16
+        = two_planes(R10X6_UNORM_PACK16, R10X6G10X6_UNORM_2PACK16, S422),
+    1000156016 G10X6_B10X6_R10X6_3PLANE_444_UNORM_3PACK16 = three_planes(R10X6_UNORM_PACK16, S444),
+    1000156022 G12X4_B12X4_R12X4_3PLANE_420_UNORM_3PACK16 = three_planes(R12X4_UNORM_PACK16, S420),
+    1000156023 G12X4_B12X4R12X4_2PLANE_420_UNORM_3PACK16
+        = two_planes(R12X4_UNORM_PACK16, R12X4G12X4_UNORM_2PACK16, S420),
+    1000156024 G12X4_B12X4_R12X4_3PLANE_422_UNORM_3PACK16 = three_planes(R12X4_UNORM_PACK16, S422),
+    1000156025 G12X4_B12X4R12X4_2PLANE_422_UNORM_3PACK16
+        = two_planes(R12X4_UNORM_PACK16, R12X4G12X4_UNORM_2PACK16, S422),
+    1000156026 G12X4_B12X4_R12X4_3PLANE_444_UNORM_3PACK16 = three_planes(R12X4_UNORM_PACK16, S444),
+    1000156027 G16B16G16R16_422_UNORM = pairs(R16G16_UNORM, R16G16B16A16_UNORM, 0),
+    1000156028 B16G16R16G16_422_UNORM = pairs(R16G16_UNORM, R16G16B16A16_UNORM, 1),
+    1000156029 G16_B16_R16_3PLANE_420_UNORM = three_planes(R16_UNORM, S420),
+    1000156030 G16_B16R16_2PLANE_420_UNORM = two_planes(R16_UNORM, R16G16_UNORM, S420),
+    1000156031 G16_B16_R16_3PLANE_422_UNORM = three_planes(R16_UNORM, S422),
+    1000156032 G16_B16R16_2PLANE_422_UNORM = two_planes(R16_UNORM, R16G16_UNORM, S422),
+    1000156033 G16_B16_R16_3PLANE_444_UNORM = three_planes(R16_UNORM, S444),
+    1000330000 G8_B8R8_2PLANE_444_UNORM = two_planes(R8_UNORM, R8G8_UNORM, S444),
+    1000330001 G10X6_B10X6R10X6_2PLANE_444_UNORM_3PACK16
+        = two_planes(R10X6_UNORM_PACK16, R10X6G10X6_UNORM_2PACK16, S444),
+    1000330002 G12X4_B12X4R12X4_2PLANE_444_UNORM_3PACK16
+        = two_planes(R12X4_UNORM_PACK16, R12X4G12X4_UNORM_2PACK16, S444),
+    1000330003 G16_B16R16_2PLANE_444_UNORM = two_planes(R16_UNORM, R16G16_UNORM, S444),
 }

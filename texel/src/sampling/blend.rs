@@ -4,8 +4,8 @@ use softlane_ir::Value;
 
 use super::footprint::{Footprint, Reach, Taps};
 use super::{Color, Sampling, Vector, fixed};
-use crate::Numeric;
 use crate::codec::{Words, decode};
+use crate::{Numeric, Reduction};
 
 impl Sampling<'_> {
     /// In fixed point, the result has yet to be scaled by [`Self::finish`].
@@ -30,6 +30,7 @@ impl Sampling<'_> {
     pub(super) fn is_fixed_point(&self, reach: Reach) -> bool {
         matches!(reach, Reach::Linear | Reach::Mixed { .. })
             && fixed::suits(self.image.state.format)
+            && self.sampler.state.reduction == Reduction::Average
             && !self.has_border()
             && self.lookup.reference.is_none()
     }
@@ -67,8 +68,13 @@ impl Sampling<'_> {
         let b = self.b;
         std::array::from_fn(|index| {
             let (from, to) = (from[index], to[index]);
-            let mixed = if from == to { from } else { b.fma(b.sub(to, from), weight, from) };
-            if guarded && self.may_not_be_finite() { b.select(b.gt(weight, 0.0), mixed, from) } else { mixed }
+            let (mixed, needs_guard) = match self.sampler.state.reduction {
+                _ if from == to => return from,
+                Reduction::Average => (b.fma(b.sub(to, from), weight, from), guarded && self.may_not_be_finite()),
+                Reduction::Min => (b.min(from, to), true),
+                Reduction::Max => (b.max(from, to), true),
+            };
+            if needs_guard { b.select(b.gt(weight, 0.0), mixed, from) } else { mixed }
         })
     }
 }

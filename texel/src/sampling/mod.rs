@@ -12,6 +12,7 @@ mod cube;
 mod fixed;
 mod footprint;
 mod lod;
+mod ycbcr;
 
 use std::mem::offset_of;
 
@@ -19,10 +20,11 @@ use smallvec::SmallVec;
 use softlane_ir::{Address, Builder, Type, Value};
 
 use crate::level::Spread;
-use crate::{AddressMode, Filter, Image, SamplerDescriptor, SamplerState};
+use crate::{AddressMode, Filter, Image, Reduction, SamplerDescriptor, SamplerState};
 use cube::Face;
 use footprint::{Reach, Taps};
 use lod::{Anisotropy, Detail};
+pub use ycbcr::{ColorModel, Conversion};
 
 /// A value for each axis.
 type Vector = SmallVec<[Value; 3]>;
@@ -74,7 +76,10 @@ impl<'a> Lookup<'a> {
 
 impl Image {
     pub fn sample(&self, b: &Builder, sampler: &Sampler, lookup: &Lookup) -> [Value; 4] {
-        self.swizzle(b, || Sampling::new(b, *self, *sampler, lookup).sample())
+        self.swizzle(b, || match self.state.ycbcr.zip(sampler.state.conversion) {
+            Some((format, conversion)) => conversion.sample(b, format, *self, *sampler, lookup),
+            None => Sampling::new(b, *self, *sampler, lookup).sample(),
+        })
     }
 
     /// One component of the four texels that linear filtering would read from the first level.
@@ -134,7 +139,7 @@ impl<'a> Sampling<'a> {
         }
         state.anisotropic &=
             [state.min_filter, state.mag_filter].contains(&Filter::Linear) && !image.state.kind.is_cube();
-        state.anisotropic &= !matches!(lookup.lod, Lod::Explicit(_));
+        state.anisotropic &= !matches!(lookup.lod, Lod::Explicit(_)) && state.reduction == Reduction::Average;
         Self { b, image, sampler, lookup }
     }
 

@@ -275,8 +275,10 @@ groups! {
     }
     Device V1_1 {
         PFN_vkGetDeviceQueue2 3 => device::queue2,
-        PFN_vkCreateSamplerYcbcrConversion 4 => sampler::create_ycbcr_conversion,
-        PFN_vkDestroySamplerYcbcrConversion 3 => sampler::destroy_ycbcr_conversion,
+    }
+    Device V1_1 or khr::sampler_ycbcr_conversion {
+        PFN_vkCreateSamplerYcbcrConversion 4 @create => sampler::create_conversion,
+        PFN_vkDestroySamplerYcbcrConversion 3 => destroy::<vk::SamplerYcbcrConversion>,
     }
     Device V1_1 or khr::bind_memory2 {
         PFN_vkBindBufferMemory2 3 => buffer::bind2,

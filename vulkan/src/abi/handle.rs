@@ -59,6 +59,7 @@ handles! {
     QueryPool: Arc<device::QueryPool>,
     RenderPass: Arc<device::RenderPass>,
     Sampler: Arc<device::Sampler>,
+    SamplerYcbcrConversion: device::texel::Conversion,
     Semaphore: objects::sync::Semaphore,
     ShaderModule: Arc<device::Module>,
     SurfaceKHR: present::surface::Surface,

@@ -68,7 +68,8 @@ features! {
         shader_storage_image_array_dynamic_indexing shader_clip_distance shader_cull_distance shader_float64
         shader_int64 shader_int16 variable_multisample_rate inherited_queries texture_compression_etc2
         texture_compression_astc_ldr texture_compression_bc geometry_shader multi_viewport pipeline_statistics_query
-        ! shader_resource_residency shader_resource_min_lod sparse_binding sparse_residency_buffer
+        shader_resource_min_lod
+        ! shader_resource_residency sparse_binding sparse_residency_buffer
         sparse_residency_image2_d sparse_residency_image3_d sparse_residency2_samples sparse_residency4_samples
         sparse_residency8_samples sparse_residency16_samples sparse_residency_aliased
     }
@@ -79,14 +80,13 @@ features! {
         }
         PhysicalDeviceMultiviewFeatures { multiview multiview_tessellation_shader multiview_geometry_shader }
         PhysicalDeviceProtectedMemoryFeatures { ! protected_memory }
-        PhysicalDeviceSamplerYcbcrConversionFeatures { ! sampler_ycbcr_conversion }
+        PhysicalDeviceSamplerYcbcrConversionFeatures { sampler_ycbcr_conversion }
         PhysicalDeviceShaderDrawParametersFeatures { shader_draw_parameters }
         PhysicalDeviceVariablePointersFeatures { variable_pointers_storage_buffer variable_pointers }
     ]
     version PhysicalDeviceVulkan12Features {
         sampler_mirror_clamp_to_edge draw_indirect_count descriptor_indexing subgroup_broadcast_dynamic_id
-        shader_output_viewport_index shader_output_layer
-        ! sampler_filter_minmax
+        shader_output_viewport_index shader_output_layer sampler_filter_minmax
     } [
         PhysicalDevice8BitStorageFeatures {
             storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8
@@ -163,6 +163,21 @@ features! {
         }
         PhysicalDeviceProvokingVertexFeaturesEXT { provoking_vertex_last transform_feedback_preserves_provoking_vertex }
         PhysicalDeviceRobustness2FeaturesEXT { robust_buffer_access2 robust_image_access2 null_descriptor }
+        PhysicalDeviceShaderAtomicFloat2FeaturesEXT {
+            shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
+            shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max
+            shader_image_float32_atomic_min_max
+            ! shader_buffer_float16_atomics shader_buffer_float16_atomic_add shader_buffer_float16_atomic_min_max
+            shader_shared_float16_atomics shader_shared_float16_atomic_add shader_shared_float16_atomic_min_max
+            sparse_image_float32_atomic_min_max
+        }
+        PhysicalDeviceShaderAtomicFloatFeaturesEXT {
+            shader_buffer_float32_atomics shader_buffer_float32_atomic_add shader_buffer_float64_atomics
+            shader_buffer_float64_atomic_add shader_shared_float32_atomics shader_shared_float32_atomic_add
+            shader_shared_float64_atomics shader_shared_float64_atomic_add shader_image_float32_atomics
+            shader_image_float32_atomic_add
+            ! sparse_image_float32_atomics sparse_image_float32_atomic_add
+        }
         PhysicalDeviceShaderExpectAssumeFeaturesKHR { shader_expect_assume }
         PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { shader_maximal_reconvergence }
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR { shader_subgroup_uniform_control_flow }
@@ -175,5 +190,7 @@ features! {
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout
             workgroup_memory_explicit_layout8_bit_access workgroup_memory_explicit_layout16_bit_access
         }
+        PhysicalDeviceYcbcr2Plane444FormatsFeaturesEXT { ycbcr2plane444_formats }
+        PhysicalDeviceYcbcrImageArraysFeaturesEXT { ycbcr_image_arrays }
     ]
 }

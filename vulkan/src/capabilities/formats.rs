@@ -54,13 +54,19 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
     let (format, all) = (Format::from_raw(info.format.as_raw() as u32)?, properties(info.format));
     let features =
         if info.tiling == vk::ImageTiling::LINEAR { all.linear_tiling_features } else { all.optimal_tiling_features };
-    // A write through a view of a compressed image would not be decoded, so such views add no usage.
-    let is_extended = info.flags.contains(Flags::EXTENDED_USAGE) && !format.is_compressed();
-    let views = Format::ALL.iter().filter(|view| is_extended && view.can_view(format, Aspect::Color));
+    let shows_blocks = !format.is_compressed() || info.flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE);
+    let is_extended = info.flags.contains(Flags::EXTENDED_USAGE) && shows_blocks;
+    let can_view = |view: &&Format| format.aspects().each().any(|aspect| view.can_view(format, aspect));
+    let views = Format::ALL.iter().filter(|_| is_extended).filter(can_view);
     let offered = views.fold(features, |all, view| all | Features::from_raw(view.image_features().bits()));
     let usable = USAGES.iter().all(|&(usage, needs)| !info.usage.contains(usage) || offered.intersects(needs));
-    let unsupported = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED | Flags::PROTECTED;
-    if features.is_empty() || info.flags.intersects(unsupported) || !usable {
+    let sparse = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED;
+    let fits_type = !format.is_ycbcr() || info.ty == vk::ImageType::TYPE_2D;
+    if features.is_empty()
+        || info.flags.intersects(sparse | Flags::PROTECTED | Flags::DISJOINT)
+        || !usable
+        || !fits_type
+    {
         return None;
     }
     let ([width, height, depth], max_array_layers) = match info.ty {
@@ -76,7 +82,7 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         && features.intersects(ATTACHMENT);
     Some(vk::ImageFormatProperties {
         max_extent: vk::Extent3D { width, height, depth },
-        max_mip_levels: width.ilog2() + 1,
+        max_mip_levels: if format.is_ycbcr() { 1 } else { width.ilog2() + 1 },
         max_array_layers,
         sample_counts: match multisampled {
             false => vk::SampleCountFlags::TYPE_1,

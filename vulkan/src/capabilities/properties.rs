@@ -152,7 +152,10 @@ pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
             independent_resolve_none: vk::TRUE,
             independent_resolve: vk::TRUE,
         }
-        PhysicalDeviceSamplerFilterMinmaxProperties {}
+        PhysicalDeviceSamplerFilterMinmaxProperties {
+            filter_minmax_single_component_formats: vk::TRUE,
+            filter_minmax_image_component_mapping: vk::TRUE,
+        }
         PhysicalDeviceTimelineSemaphoreProperties { max_timeline_semaphore_value_difference: u64::MAX, }
     }
 

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ash::vk;
-use softlane_device::texel::{ImageLayout, Swizzle, ViewInfo, ViewKind};
+use softlane_device::texel::{ImageLayout, ViewInfo, ViewKind};
 use softlane_device::{Image, ImageView, Memory};
 
 use super::device::Device;
@@ -75,19 +75,13 @@ pub unsafe fn create_view(_: &Device, info: &vk::ImageViewCreateInfo) -> Result<
     let levels = convert::subrange(range.base_mip_level, range.level_count, image.layout().levels);
     // The layers of a 2D view of a 3D image are its depth slices.
     let slices = if kind == D3 { 1 } else { image.layout().layers * image.layout().level_extent(levels.start)[2] };
-    let components = [info.components.r, info.components.g, info.components.b, info.components.a];
     let view = ViewInfo {
         kind,
         format: convert::format(info.format)?,
         aspect: convert::first_aspect(range.aspect_mask),
-        swizzle: std::array::from_fn(|index| swizzle(components[index]).unwrap_or(Swizzle::IDENTITY[index])),
+        swizzle: convert::swizzle(info.components),
         levels,
         layers: convert::subrange(range.base_array_layer, range.layer_count, slices),
     };
     Ok(ImageView::new(image, view)?)
-}
-
-fn swizzle(component: vk::ComponentSwizzle) -> Option<Swizzle> {
-    use Swizzle::*;
-    [Zero, One, R, G, B, A].get((component.as_raw() as usize).checked_sub(1)?).copied()
 }

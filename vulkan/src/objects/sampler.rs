@@ -2,15 +2,18 @@ use std::sync::Arc;
 
 use ash::vk;
 use softlane_device::Sampler;
-use softlane_device::texel::{AddressMode, SamplerDescriptor, SamplerState};
+use softlane_device::texel::{AddressMode, ColorModel, Conversion, Reduction, SamplerDescriptor, SamplerState};
 
 use super::device::Device;
-use crate::abi::{Callbacks, Failure, Result, chain};
+use crate::abi::{Failure, Handle, Result, chain};
 use crate::convert;
 
 pub unsafe fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sampler>> {
     let address =
         [address_mode(info.address_mode_u)?, address_mode(info.address_mode_v)?, address_mode(info.address_mode_w)?];
+    let reduction: vk::SamplerReductionModeCreateInfo = chain::or_default(info.p_next);
+    let reductions = [Reduction::Average, Reduction::Min, Reduction::Max];
+    let ycbcr: vk::SamplerYcbcrConversionInfo = chain::or_default(info.p_next);
     let state = SamplerState {
         mag_filter: convert::filter(info.mag_filter.as_raw())?,
         min_filter: convert::filter(info.min_filter.as_raw())?,
@@ -19,6 +22,8 @@ pub unsafe fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sam
         compare: convert::when(info.compare_enable, || convert::compare_op(info.compare_op))?,
         unnormalized: info.unnormalized_coordinates != vk::FALSE,
         anisotropic: info.anisotropy_enable != vk::FALSE && info.max_anisotropy > 1.0,
+        reduction: convert::pick(reduction.reduction_mode.as_raw(), &reductions, "reduction mode")?,
+        conversion: ycbcr.conversion.optional().copied(),
     };
     let custom: vk::SamplerCustomBorderColorCreateInfoEXT = chain::or_default(info.p_next);
     let descriptor = SamplerDescriptor {
@@ -41,14 +46,17 @@ fn address_mode(mode: vk::SamplerAddressMode) -> Result<AddressMode> {
     )
 }
 
-pub fn create_ycbcr_conversion(
-    _: vk::Device,
-    _: &vk::SamplerYcbcrConversionCreateInfo,
-    _: Callbacks,
-    _: *mut vk::SamplerYcbcrConversion,
-) -> Result {
-    Err(Failure::unsupported("Y'CbCr conversion"))
-}
+pub fn create_conversion(_: &Device, info: &vk::SamplerYcbcrConversionCreateInfo) -> Result<Conversion> {
+    use ColorModel::*;
 
-/// None can be created, so the handle is null.
-pub fn destroy_ycbcr_conversion(_: vk::Device, _: vk::SamplerYcbcrConversion, _: Callbacks) {}
+    if !convert::format(info.format)?.is_ycbcr() {
+        return Err(Failure::unsupported(format!("a Y'CbCr conversion of {:?}", info.format)));
+    }
+    Ok(Conversion {
+        model: convert::pick(info.ycbcr_model.as_raw(), &[Rgb, Ycbcr, Bt709, Bt601, Bt2020], "colour model")?,
+        narrow_range: info.ycbcr_range == vk::SamplerYcbcrRange::ITU_NARROW,
+        swizzle: convert::swizzle(info.components),
+        cosited: [info.x_chroma_offset, info.y_chroma_offset].map(|it| it == vk::ChromaLocation::COSITED_EVEN),
+        chroma_filter: convert::filter(info.chroma_filter.as_raw())?,
+    })
+}
