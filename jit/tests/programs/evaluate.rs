@@ -108,6 +108,7 @@ impl Machine<'_> {
                 AtomicOp::CompareExchange if old != expected[rank] => old,
                 AtomicOp::Exchange | AtomicOp::CompareExchange => value,
                 AtomicOp::Apply(op) => eval::binary(op, ty, old, value),
+                AtomicOp::ApplyToFloats(_) => unreachable!("programs have none"),
             };
             start.inspect(|&start| self.write(start, size, new));
             self.variables[active[rank]][target] = old;

@@ -52,7 +52,7 @@ handles! {
     Framebuffer: objects::render_pass::Framebuffer,
     Image: device::Image,
     ImageView: Arc<device::ImageView>,
-    Pipeline: Arc<device::Pipeline>,
+    Pipeline: objects::pipeline::Pipeline,
     PipelineCache: objects::pipeline_cache::PipelineCache,
     PipelineLayout: objects::layout::Layout,
     PrivateDataSlot: objects::private_data::Slot,

@@ -149,6 +149,7 @@ features! {
             extended_dynamic_state2 extended_dynamic_state2_logic_op extended_dynamic_state2_patch_control_points
         }
         PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
+        PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library }
         PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
         PhysicalDeviceLineRasterizationFeaturesKHR {
             rectangular_lines bresenham_lines stippled_rectangular_lines stippled_bresenham_lines

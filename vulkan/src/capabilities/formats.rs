@@ -56,10 +56,14 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         if info.tiling == vk::ImageTiling::LINEAR { all.linear_tiling_features } else { all.optimal_tiling_features };
     let shows_blocks = !format.is_compressed() || info.flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE);
     let is_extended = info.flags.contains(Flags::EXTENDED_USAGE) && shows_blocks;
-    let can_view = |view: &&Format| format.aspects().each().any(|aspect| view.can_view(format, aspect));
-    let views = Format::ALL.iter().filter(|_| is_extended).filter(can_view);
-    let offered = views.fold(features, |all, view| all | Features::from_raw(view.image_features().bits()));
-    let usable = USAGES.iter().all(|&(usage, needs)| !info.usage.contains(usage) || offered.intersects(needs));
+    let can_view = |view: Format| format.aspects().each().any(|aspect| view.can_view(format, aspect));
+    let some_view_has = |needs: Features| {
+        is_extended
+            && Format::ALL.iter().any(|&view| can_view(view) && view.image_features().bits() & needs.as_raw() != 0)
+    };
+    let usable = USAGES
+        .iter()
+        .all(|&(usage, needs)| !info.usage.contains(usage) || features.intersects(needs) || some_view_has(needs));
     let sparse = Flags::SPARSE_BINDING | Flags::SPARSE_RESIDENCY | Flags::SPARSE_ALIASED;
     let fits_type = !format.is_ycbcr() || info.ty == vk::ImageType::TYPE_2D;
     if features.is_empty()

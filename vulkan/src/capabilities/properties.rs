@@ -192,6 +192,10 @@ unsafe fn fill_extensions(next: *mut c_void) {
         PhysicalDeviceCustomBorderColorPropertiesEXT {
             max_custom_border_color_samplers: LIMITS.max_sampler_allocation_count,
         }
+        PhysicalDeviceGraphicsPipelineLibraryPropertiesEXT {
+            graphics_pipeline_library_fast_linking: vk::TRUE,
+            graphics_pipeline_library_independent_interpolation_decoration: vk::TRUE,
+        }
         PhysicalDeviceLineRasterizationPropertiesKHR { line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits, }
         PhysicalDeviceProvokingVertexPropertiesEXT {
             provoking_vertex_mode_per_pipeline: vk::TRUE,

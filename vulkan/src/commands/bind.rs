@@ -1,18 +1,19 @@
 //! Binds pipelines, descriptors and buffers.
 
-use std::sync::Arc;
-
 use ash::vk;
-use softlane_device::{Buffer, DescriptorSet, Pipeline, Setting};
+use softlane_device::{Buffer, DescriptorSet, Setting};
 
 use super::Recording;
 use crate::abi::{Failure, Handle, Result, slice};
 use crate::convert;
 use crate::objects::descriptor_update::{Template, write_plain};
 use crate::objects::layout::Layout;
+use crate::objects::pipeline::Pipeline;
 
-pub fn pipeline(cmd: &mut Recording, _: vk::PipelineBindPoint, pipeline: &Arc<Pipeline>) {
+pub fn pipeline(cmd: &mut Recording, _: vk::PipelineBindPoint, pipeline: &Pipeline) -> Result {
+    let Pipeline::Complete(pipeline) = pipeline else { return Err(Failure::invalid("a library cannot be bound")) };
     cmd.bind_pipeline(pipeline);
+    Ok(())
 }
 
 #[expect(clippy::too_many_arguments)]

@@ -1,6 +1,6 @@
 //! Reads a graphics pipeline's fixed-function state. Whatever the specification says is ignored is not even looked at.
 
-use ash::vk::{self, DynamicState as Dynamic};
+use ash::vk::{self, DynamicState as Dynamic, GraphicsPipelineLibraryFlagsEXT as Parts};
 use softlane_device::rasterizer::{
     Blend, BlendEquation, BlendFactor, BlendOp, DepthBias, LineMode, Multisample, PolygonMode, ProvokingVertex,
     Rasterization, Stipple, VertexAttribute,
@@ -12,32 +12,63 @@ use crate::capabilities::limits::SAMPLE_COUNTS;
 use crate::convert::{self, known, on, pick};
 
 struct Reader<'a> {
-    state: GraphicsState,
+    state: &'a mut GraphicsState,
     dynamic: &'a [Dynamic],
 }
 
-pub unsafe fn read(info: &vk::GraphicsPipelineCreateInfo, tessellates: bool) -> Result<GraphicsState> {
+/// Adds the state of some parts of a pipeline, which does not have them yet.
+pub unsafe fn read(info: &vk::GraphicsPipelineCreateInfo, parts: Parts, state: &mut GraphicsState) -> Result {
     let dynamic =
         info.p_dynamic_state.as_ref().map_or(&[][..], |all| slice(all.p_dynamic_states, all.dynamic_state_count));
-    let mut reader = Reader { state: GraphicsState::default(), dynamic };
-    let rasterization = required(info.p_rasterization_state, "rasterization")?;
-    reader.vertex_input(required(info.p_vertex_input_state, "vertex input")?)?;
-    reader.input_assembly(required(info.p_input_assembly_state, "input assembly")?)?;
-    reader.rasterization(rasterization)?;
-    if tessellates {
-        info.p_tessellation_state.as_ref().map_or(Ok(()), |state| reader.tessellation(state))?;
+    let mut reader = Reader { state, dynamic };
+    if parts.contains(Parts::VERTEX_INPUT_INTERFACE) {
+        reader.vertex_input(required(info.p_vertex_input_state, "vertex input")?)?;
+        reader.input_assembly(required(info.p_input_assembly_state, "input assembly")?)?;
     }
-    if !on(rasterization.rasterizer_discard_enable) || dynamic.contains(&Dynamic::RASTERIZER_DISCARD_ENABLE) {
-        let (has_colors, has_depth_stencil) = attachments(info)?;
-        info.p_viewport_state.as_ref().map_or(Ok(()), |state| reader.viewport(state))?;
-        info.p_multisample_state.as_ref().map_or(Ok(()), |state| reader.multisample(state))?;
-        let depth_stencil = if has_depth_stencil { info.p_depth_stencil_state.as_ref() } else { None };
-        reader.depth_stencil(depth_stencil.unwrap_or(&Default::default()))?;
-        if has_colors && let Some(state) = info.p_color_blend_state.as_ref() {
-            reader.blend(state)?;
+    if parts.contains(Parts::PRE_RASTERIZATION_SHADERS) {
+        reader.rasterization(required(info.p_rasterization_state, "rasterization")?)?;
+        let stages = slice(info.p_stages, info.stage_count);
+        if stages.iter().any(|stage| stage.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL) {
+            info.p_tessellation_state.as_ref().map_or(Ok(()), |state| reader.tessellation(state))?;
         }
     }
-    Ok(reader.state)
+    if reader.state.settings.iter().any(|setting| matches!(setting, Setting::RasterizerDiscard(true))) {
+        return Ok(());
+    }
+    if parts.contains(Parts::PRE_RASTERIZATION_SHADERS) {
+        info.p_viewport_state.as_ref().map_or(Ok(()), |state| reader.viewport(state))?;
+    }
+    if parts.intersects(Parts::FRAGMENT_SHADER | Parts::FRAGMENT_OUTPUT_INTERFACE) {
+        info.p_multisample_state.as_ref().map_or(Ok(()), |state| reader.multisample(state))?;
+    }
+    let has_outputs = parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE);
+    if parts.contains(Parts::FRAGMENT_SHADER) {
+        // The formats of dynamic rendering belong to the outputs, so without those there may be any.
+        let is_used = (!has_outputs && info.render_pass.optional().is_none()) || attachments(info)?.1;
+        let depth_stencil = if is_used { info.p_depth_stencil_state.as_ref() } else { None };
+        reader.depth_stencil(depth_stencil.unwrap_or(&Default::default()))?;
+    }
+    if has_outputs
+        && attachments(info)?.0
+        && let Some(state) = info.p_color_blend_state.as_ref()
+    {
+        reader.blend(state)?;
+    }
+    Ok(())
+}
+
+/// Takes over the state that [`read`] found for some parts.
+pub fn adopt(state: &mut GraphicsState, parts: Parts, from: &GraphicsState) {
+    state.settings.extend(&from.settings);
+    state.attributes.extend(&from.attributes);
+    state.outputs.extend(&from.outputs);
+    state.logic_op_enable |= from.logic_op_enable;
+    if parts.contains(Parts::PRE_RASTERIZATION_SHADERS) {
+        (state.rasterization, state.lower_left_domain) = (from.rasterization, from.lower_left_domain);
+    }
+    if parts.contains(Parts::FRAGMENT_OUTPUT_INTERFACE) {
+        state.multisample = from.multisample;
+    }
 }
 
 unsafe fn required<'a, T>(state: *const T, what: &str) -> Result<&'a T> {

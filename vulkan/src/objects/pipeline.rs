@@ -4,12 +4,60 @@ use std::ffi::{CStr, c_void};
 use std::sync::Arc;
 use std::time::Instant;
 
-use ash::vk;
-use softlane_device::{Module, Pipeline, Shader, Specialization, Stage, with_default_float_state};
+use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts};
+use softlane_device::{GraphicsState, Module, Shader, Specialization, Stage, with_default_float_state};
 
 use super::device::Device;
 use super::graphics_state;
 use crate::abi::{Callbacks, Failure, Handle, Owned, Result, adopt, chain, slice};
+
+pub enum Pipeline {
+    Complete(Arc<softlane_device::Pipeline>),
+    Library(Box<Library>),
+}
+
+/// Some parts of a graphics pipeline. Nothing is compiled before the first draw, so linking only gathers them.
+#[derive(Default)]
+pub struct Library {
+    parts: Parts,
+    shaders: Vec<Arc<Shader>>,
+    state: GraphicsState,
+}
+
+impl Library {
+    const ALL_PARTS: Parts = Parts::from_raw(0xf);
+
+    unsafe fn new(device: &Device, info: &vk::GraphicsPipelineCreateInfo, is_library: bool) -> Result<Self> {
+        let linked: vk::PipelineLibraryCreateInfoKHR = chain::or_default(info.p_next);
+        let mut all = Self::default();
+        for library in slice(linked.p_libraries, linked.library_count) {
+            let Pipeline::Library(library) = library.object() else {
+                return Err(Failure::invalid("only libraries can be linked"));
+            };
+            all.parts |= library.parts;
+            all.shaders.extend_from_slice(&library.shaders);
+            graphics_state::adopt(&mut all.state, library.parts, &library.state);
+        }
+        let unnamed = if is_library || linked.library_count > 0 { Parts::empty() } else { Self::ALL_PARTS };
+        let own = chain::find::<vk::GraphicsPipelineLibraryCreateInfoEXT>(info.p_next).map_or(unnamed, |it| it.flags);
+        if own.intersects(Parts::PRE_RASTERIZATION_SHADERS | Parts::FRAGMENT_SHADER) {
+            for stage in slice(info.p_stages, info.stage_count) {
+                let is_fragment = stage.stage == vk::ShaderStageFlags::FRAGMENT;
+                if own.contains(if is_fragment { Parts::FRAGMENT_SHADER } else { Parts::PRE_RASTERIZATION_SHADERS }) {
+                    all.shaders.push(shader(device, stage)?);
+                }
+            }
+        }
+        all.parts |= own;
+        graphics_state::read(info, own, &mut all.state).map(|()| all)
+    }
+}
+
+/// The wider flags take the place of the others.
+unsafe fn flags(next: *const c_void, narrow: vk::PipelineCreateFlags) -> vk::PipelineCreateFlags {
+    let wide = chain::find::<vk::PipelineCreateFlags2CreateInfoKHR>(next);
+    wide.map_or(narrow, |wide| vk::PipelineCreateFlags::from_raw(wide.flags.as_raw() as u32))
+}
 
 pub unsafe fn create_shader_module(device: &Device, info: &vk::ShaderModuleCreateInfo) -> Result<Arc<Module>> {
     // Programs that embed SPIR-V as bytes often forget to align it.
@@ -47,18 +95,18 @@ unsafe fn create_each<Info>(
     device: &Device,
     infos: &[Info],
     callbacks: Callbacks,
-    out: *mut Option<Owned<Arc<Pipeline>>>,
+    out: *mut Option<Owned<Pipeline>>,
     header: impl Fn(&Info) -> (*const c_void, vk::PipelineCreateFlags),
-    create: impl Fn(&Info) -> Result<Arc<Pipeline>>,
+    create: impl Fn(&Info) -> Result<Pipeline>,
 ) -> Result {
     out.write_bytes(0, infos.len());
     let mut outcome = Ok(());
     for (index, info) in infos.iter().enumerate() {
-        let (start, (next, flags)) = (Instant::now(), header(info));
+        let (start, (next, narrow)) = (Instant::now(), header(info));
         let pipeline = with_default_float_state(|| create(info));
         match pipeline.and_then(|pipeline| adopt(device, device.allocator.or_given(callbacks), pipeline)) {
             Ok(pipeline) => out.add(index).write(Some(pipeline)),
-            Err(failure) if flags.contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) => {
+            Err(failure) if flags(next, narrow).contains(vk::PipelineCreateFlags::EARLY_RETURN_ON_FAILURE) => {
                 return outcome.and(Err(failure));
             }
             Err(failure) => outcome = outcome.and(Err(failure)),
@@ -80,10 +128,11 @@ pub unsafe fn create_compute(
     count: u32,
     infos: *const vk::ComputePipelineCreateInfo,
     callbacks: Callbacks,
-    out: *mut Option<Owned<Arc<Pipeline>>>,
+    out: *mut Option<Owned<Pipeline>>,
 ) -> Result {
     let create = |info: &vk::ComputePipelineCreateInfo| {
-        Ok(Pipeline::compute(device, &info.layout.object().root, shader(device, &info.stage)?)?)
+        let (layout, shader) = (&info.layout.object().root, shader(device, &info.stage)?);
+        Ok(Pipeline::Complete(softlane_device::Pipeline::compute(device, layout, shader)?))
     };
     create_each(device, slice(infos, count), callbacks, out, |info| (info.p_next, info.flags), create)
 }
@@ -94,13 +143,21 @@ pub unsafe fn create_graphics(
     count: u32,
     infos: *const vk::GraphicsPipelineCreateInfo,
     callbacks: Callbacks,
-    out: *mut Option<Owned<Arc<Pipeline>>>,
+    out: *mut Option<Owned<Pipeline>>,
 ) -> Result {
     let create = |info: &vk::GraphicsPipelineCreateInfo| {
-        let stages = slice(info.p_stages, info.stage_count);
-        let tessellates = stages.iter().any(|stage| stage.stage == vk::ShaderStageFlags::TESSELLATION_CONTROL);
-        let shaders = stages.iter().map(|stage| shader(device, stage)).collect::<Result<_>>()?;
-        Ok(Pipeline::graphics(device, &info.layout.object().root, shaders, graphics_state::read(info, tessellates)?)?)
+        let is_library = flags(info.p_next, info.flags).contains(vk::PipelineCreateFlags::LIBRARY_KHR);
+        let library = Library::new(device, info, is_library)?;
+        if is_library {
+            return Ok(Pipeline::Library(Box::new(library)));
+        }
+        let layout = info.layout.optional().ok_or_else(|| Failure::invalid("the pipeline has no layout"))?;
+        Ok(Pipeline::Complete(softlane_device::Pipeline::graphics(
+            device,
+            &layout.root,
+            library.shaders,
+            library.state,
+        )?))
     };
     create_each(device, slice(infos, count), callbacks, out, |info| (info.p_next, info.flags), create)
 }

@@ -4,12 +4,15 @@
 //! layer can check the tests themselves.
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each block is a Vulkan call with valid usage")]
 
+mod capture;
 mod compute;
 mod descriptors;
 mod harness;
 mod interface;
 mod lifetimes;
+mod lines;
 mod passes;
+mod samplers;
 mod stages;
 mod state;
 mod sync;

@@ -211,3 +211,86 @@ fn a_point_stops_at_the_largest_size_and_at_the_viewport() {
         assert_eq!(gpu.texels(&image).iter().filter(|&&texel| texel != 0).count(), expected);
     }
 }
+
+#[test]
+fn a_condition_skips_draws_and_clears() {
+    let gpu = Gpu::new();
+    let functions = ext::conditional_rendering::Device::new(&gpu.instance, &gpu).fp().clone();
+    let (image, words) = (gpu.image(image_2d(RGBA8, 8, 1)), gpu.buffer(&[0, 256]));
+    let draws = |cmd| unsafe {
+        for case in 0..4 {
+            let flags = vk::ConditionalRenderingFlagsEXT::from_raw(case / 2);
+            let info = vk::ConditionalRenderingBeginInfoEXT::default().buffer(words.handle).flags(flags);
+            (functions.cmd_begin_conditional_rendering_ext)(cmd, &info.offset(u64::from(case % 2 * 4)));
+            gpu.paint(cmd, case as i32, 1);
+            let clear_value = vk::ClearValue { color: vk::ClearColorValue { float32: [1.0, 0.0, 0.0, 0.0] } };
+            let clear =
+                vk::ClearAttachment { aspect_mask: vk::ImageAspectFlags::COLOR, color_attachment: 0, clear_value };
+            gpu.cmd_clear_attachments(
+                cmd,
+                &[clear],
+                &[vk::ClearRect::default().rect(area(4 + case as i32, 0, 1, 1)).layer_count(1)],
+            );
+            (functions.cmd_end_conditional_rendering_ext)(cmd);
+        }
+    };
+    gpu.run(|cmd| {
+        gpu.bind_graphics(cmd, &image, Graphics::default());
+        gpu.render(cmd, &image, Default::default(), || draws(cmd));
+    });
+    assert_eq!(gpu.texels(&image), [0, 1, 1, 0, 0, 255, 255, 0]);
+}
+
+#[test]
+fn instances_share_attributes_by_their_divisor() {
+    let gpu = Gpu::new();
+    let (image, words) = (gpu.image(image_2d(RGBA8, 6, 1)), gpu.buffer(&[1, 2, 3, 4, 5, 6, 7, 8]));
+    let vertex = "layout(location = 0) in int word;
+        layout(location = 0) flat out int bits;
+        void main() { bits = word; gl_PointSize = 1; gl_Position = vec4((gl_InstanceIndex - 3.5) / 3, 0, 0, 1); }";
+    let bindings = [vk::VertexInputBindingDescription::default().stride(4).input_rate(vk::VertexInputRate::INSTANCE)];
+    let attributes = [vk::VertexInputAttributeDescription::default().format(vk::Format::R32_SINT)];
+    for (divisor, expected) in [(0, [2; 6]), (4, [2, 2, 2, 2, 3, 3])] {
+        let divisors = [vk::VertexInputBindingDivisorDescriptionKHR { binding: 0, divisor }];
+        let mut divisors =
+            vk::PipelineVertexInputDivisorStateCreateInfoKHR::default().vertex_binding_divisors(&divisors);
+        let input = vk::PipelineVertexInputStateCreateInfo::default().vertex_binding_descriptions(&bindings);
+        let input = input.vertex_attribute_descriptions(&attributes).push_next(&mut divisors);
+        let graphics = Graphics { vertex, input, topology: vk::PrimitiveTopology::POINT_LIST, ..Default::default() };
+        gpu.run(|cmd| unsafe {
+            gpu.bind_graphics(cmd, &image, graphics);
+            gpu.cmd_bind_vertex_buffers(cmd, 0, &[words.handle], &[0]);
+            gpu.render(cmd, &image, Default::default(), || gpu.cmd_draw(cmd, 1, 6, 0, 1));
+        });
+        assert_eq!(gpu.texels(&image), expected);
+    }
+}
+
+#[test]
+fn opengl_conventions_hold_in_whole_and_in_linked_pipelines() {
+    let gpu = Gpu::new();
+    let image = gpu.image(image_2d(RGBA8, 4, 1));
+    // z is -1.5, -0.5, 0.5 and 1.5 at the four pixels.
+    let vertex = "layout(location = 0) flat out int number;
+        void main() {
+            number = gl_VertexIndex + 1;
+            gl_Position.xy = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0;
+            gl_Position.zw = vec2(2 * gl_Position.x, 1);
+        }";
+    for linked in [false, true] {
+        let plain = || Graphics { vertex, linked, ..Default::default() };
+        let cases = [
+            (plain(), [0, 0, 1, 0]),
+            (Graphics { symmetric_depth: true, ..plain() }, [0, 1, 1, 0]),
+            (Graphics { depth_clip: false, ..plain() }, [1; 4]),
+            (Graphics { provoking: vk::ProvokingVertexModeEXT::LAST_VERTEX, ..plain() }, [0, 0, 3, 0]),
+        ];
+        for (graphics, expected) in cases {
+            gpu.run(|cmd| {
+                gpu.bind_graphics(cmd, &image, graphics);
+                gpu.render(cmd, &image, Default::default(), || unsafe { gpu.cmd_draw(cmd, 3, 1, 0, 0) });
+            });
+            assert_eq!(gpu.texels(&image), expected, "linked: {linked}");
+        }
+    }
+}

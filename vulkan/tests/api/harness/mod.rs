@@ -11,6 +11,25 @@ pub use pipelines::Graphics;
 pub use resources::{Buffer, Image, RGBA8, area, image_2d, usage};
 use vulkan_softlane::{Config, InstanceConfig};
 
+const EXTENSIONS: [&std::ffi::CStr; 16] = [
+    ext::conditional_rendering::NAME,
+    ext::custom_border_color::NAME,
+    ext::depth_clip_control::NAME,
+    ext::depth_clip_enable::NAME,
+    ext::extended_dynamic_state2::NAME,
+    ext::graphics_pipeline_library::NAME,
+    ext::line_rasterization::NAME,
+    ext::primitives_generated_query::NAME,
+    ext::provoking_vertex::NAME,
+    ext::robustness2::NAME,
+    ext::shader_atomic_float::NAME,
+    ext::shader_atomic_float2::NAME,
+    ext::transform_feedback::NAME,
+    ext::vertex_attribute_divisor::NAME,
+    khr::pipeline_library::NAME,
+    khr::push_descriptor::NAME,
+];
+
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 
 pub struct Gpu {
@@ -66,18 +85,27 @@ impl Gpu {
         let instance = unsafe { entry().create_instance(&info, callbacks.as_ref()) }.unwrap();
         let physical = unsafe { instance.enumerate_physical_devices() }.unwrap()[0];
 
-        let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
-        let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
-        let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
-        let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
-        let mut dynamic = vk::PhysicalDeviceExtendedDynamicState2FeaturesEXT::default();
-        let features = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12);
-        let mut features = features.push_next(&mut v13).push_next(&mut robustness).push_next(&mut dynamic);
+        let mut features = vk::PhysicalDeviceFeatures2::default();
+        macro_rules! ask_for {
+            ($($structure:ident)*) => {$(
+                let mut structure = vk::$structure::default();
+                features = features.push_next(&mut structure);
+            )*};
+        }
+        ask_for! {
+            PhysicalDeviceVulkan11Features PhysicalDeviceVulkan12Features PhysicalDeviceVulkan13Features
+            PhysicalDeviceConditionalRenderingFeaturesEXT PhysicalDeviceCustomBorderColorFeaturesEXT
+            PhysicalDeviceDepthClipControlFeaturesEXT PhysicalDeviceDepthClipEnableFeaturesEXT
+            PhysicalDeviceExtendedDynamicState2FeaturesEXT PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT
+            PhysicalDeviceLineRasterizationFeaturesKHR PhysicalDevicePrimitivesGeneratedQueryFeaturesEXT
+            PhysicalDeviceProvokingVertexFeaturesEXT PhysicalDeviceRobustness2FeaturesEXT
+            PhysicalDeviceShaderAtomicFloatFeaturesEXT PhysicalDeviceShaderAtomicFloat2FeaturesEXT
+            PhysicalDeviceTransformFeedbackFeaturesEXT PhysicalDeviceVertexAttributeDivisorFeaturesKHR
+        }
         unsafe { instance.get_physical_device_features2(physical, &mut features) };
 
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-        let extensions = [khr::push_descriptor::NAME, ext::robustness2::NAME, ext::extended_dynamic_state2::NAME];
-        let extensions = extensions.map(|name| name.as_ptr());
+        let extensions = EXTENSIONS.map(|name| name.as_ptr());
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         let device = unsafe { instance.create_device(physical, &info.push_next(&mut features), None) }.unwrap();
         Self {

@@ -36,6 +36,12 @@ pub struct Graphics<'a> {
     pub logic_op: bool,
     pub view_mask: u32,
     pub subpass: (vk::RenderPass, u32),
+    pub lines: vk::PipelineRasterizationLineStateCreateInfoKHR<'a>,
+    pub provoking: vk::ProvokingVertexModeEXT,
+    pub depth_clip: bool,
+    pub symmetric_depth: bool,
+    /// Each of the four parts is a library first.
+    pub linked: bool,
 }
 
 impl Default for Graphics<'_> {
@@ -60,6 +66,11 @@ impl Default for Graphics<'_> {
             logic_op,
             view_mask,
             subpass,
+            lines: Default::default(),
+            provoking: Default::default(),
+            depth_clip: true,
+            symmetric_depth: false,
+            linked: false,
         }
     }
 }
@@ -184,8 +195,16 @@ impl Gpu {
             Vec::from_iter(stages.into_iter().filter_map(|(stage, flags, text)| Some(self.stage(stage, flags, text?))));
         let patches = vk::PipelineTessellationStateCreateInfo::default().patch_control_points(3);
         let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(graphics.topology);
-        let viewport = vk::PipelineViewportStateCreateInfo::default();
+        let mut depth =
+            vk::PipelineViewportDepthClipControlCreateInfoEXT::default().negative_one_to_one(graphics.symmetric_depth);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().push_next(&mut depth);
+        let mut lines = graphics.lines;
+        let mut provoking = vk::PipelineRasterizationProvokingVertexStateCreateInfoEXT::default()
+            .provoking_vertex_mode(graphics.provoking);
+        let mut clip =
+            vk::PipelineRasterizationDepthClipStateCreateInfoEXT::default().depth_clip_enable(graphics.depth_clip);
         let rasterization = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let rasterization = rasterization.push_next(&mut lines).push_next(&mut provoking).push_next(&mut clip);
         let multisample = vk::PipelineMultisampleStateCreateInfo::default()
             .rasterization_samples(graphics.samples)
             .alpha_to_one_enable(graphics.alpha_to_one);
@@ -221,6 +240,22 @@ impl Gpu {
             // The driver must not look at it.
             info.p_color_blend_state = std::ptr::dangling();
         }
+        if !graphics.linked {
+            return self.create_graphics(info);
+        }
+        let library = |(part, own): (u32, Stages)| {
+            let stages = Vec::from_iter(stages.iter().copied().filter(|it| own.contains(it.stage)));
+            let mut part = vk::GraphicsPipelineLibraryCreateInfoEXT::default()
+                .flags(vk::GraphicsPipelineLibraryFlagsEXT::from_raw(part));
+            self.create_graphics(info.flags(vk::PipelineCreateFlags::LIBRARY_KHR).stages(&stages).push_next(&mut part))
+        };
+        let parts = [(1, Stages::empty()), (2, !Stages::FRAGMENT), (4, Stages::FRAGMENT), (8, Stages::empty())];
+        let libraries = parts.into_iter().map(library).collect::<Result<Vec<_>, _>>()?;
+        let mut libraries = vk::PipelineLibraryCreateInfoKHR::default().libraries(&libraries);
+        self.create_graphics(vk::GraphicsPipelineCreateInfo::default().layout(info.layout).push_next(&mut libraries))
+    }
+
+    fn create_graphics(&self, info: vk::GraphicsPipelineCreateInfo) -> Result<vk::Pipeline, vk::Result> {
         let pipelines = unsafe { self.create_graphics_pipelines(Default::default(), &[info], None) };
         Ok(self.keep(pipelines.map_err(|(_, code)| code)?[0]))
     }

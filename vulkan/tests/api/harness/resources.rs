@@ -67,14 +67,14 @@ pub fn image_2d(format: vk::Format, width: u32, height: u32) -> vk::ImageCreateI
 }
 
 impl Gpu {
-    fn memory(&self, requirements: vk::MemoryRequirements) -> vk::DeviceMemory {
+    pub fn memory(&self, requirements: vk::MemoryRequirements) -> vk::DeviceMemory {
         let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(vk::MemoryAllocateFlags::DEVICE_ADDRESS);
         let info = vk::MemoryAllocateInfo::default().allocation_size(requirements.size).push_next(&mut flags);
         own!(self, allocate_memory, free_memory, info)
     }
 
     pub fn buffer(&self, words: &[u32]) -> Buffer {
-        let usage = vk::BufferUsageFlags::from_raw(0x1ff) | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
+        let usage = vk::BufferUsageFlags::from_raw(0x1bff) | vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS;
         let info = vk::BufferCreateInfo::default().size(size_of_val(words) as u64).usage(usage);
         let handle = own!(self, create_buffer, destroy_buffer, info);
         let memory = self.memory(unsafe { self.get_buffer_memory_requirements(handle) });
