@@ -6,53 +6,43 @@ use std::thread;
 use std::time::Duration;
 
 use softlane_script::STACK_SIZE;
-use walkdir::WalkDir;
 
-use crate::{Driver, Error, Language, Options, Outcome, Report, Script, read_text};
+use crate::files::find_files;
+use crate::{Driver, Error, Language, Options, Outcome, Replacement, Report, Script, read_text};
 
 /// How long past its time-out a script may take to stop by itself, which lets it say where it was.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// The scripts that `path` stands for: a file itself, or every script below a folder, sorted by name.
 pub fn find_scripts(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    let mut scripts = Vec::new();
-    for entry in WalkDir::new(path).sort_by_file_name() {
-        let entry = entry.map_err(|cause| {
-            let reason = cause.io_error().map_or_else(|| cause.to_string(), ToString::to_string);
-            Error::new(format!("cannot read {}: {reason}", cause.path().unwrap_or(path).display()))
-        })?;
-        if !entry.path().is_dir() && (entry.depth() == 0 || Language::from_extension(entry.path()).is_some()) {
-            scripts.push(entry.into_path());
-        }
-    }
-    Ok(scripts)
+    find_files(path, |path| Language::from_extension(path).is_some())
 }
 
 /// Reads, parses and runs a script. A compiler or driver that hangs or panics fails it, and the caller goes on.
 pub fn run_file(path: &Path, driver: &Driver, options: &Options) -> Report {
     let (sender, receiver) = mpsc::channel();
-    let (path, driver, options) = (path.to_owned(), driver.clone(), *options);
+    let (path, driver, timeout, options) = (path.to_owned(), driver.clone(), options.timeout, options.clone());
     let work = move || {
-        let report =
-            load(&path).map_or_else(|error| Outcome::Fail(error).into(), |script| script.run(&driver, &options));
+        let report = load_script(&path, &options.replacements)
+            .map_or_else(|error| Outcome::Fail(error).into(), |script| script.run(&driver, &options));
         // Nobody is listening once the time is up.
         let _ = sender.send(report);
     };
     let message = match thread::Builder::new().name("script".into()).stack_size(STACK_SIZE).spawn(work) {
         Err(cause) => format!("cannot start a thread: {cause}"),
-        Ok(worker) => match receiver.recv_timeout(options.timeout.saturating_add(GRACE)) {
+        Ok(worker) => match receiver.recv_timeout(timeout.saturating_add(GRACE)) {
             Ok(report) => {
                 let _ = worker.join();
                 return report;
             }
-            Err(RecvTimeoutError::Timeout) => format!("timed out after {} s", options.timeout.as_secs_f64()),
+            Err(RecvTimeoutError::Timeout) => format!("timed out after {} s", timeout.as_secs_f64()),
             Err(RecvTimeoutError::Disconnected) => "softlane panicked while running this script".into(),
         },
     };
     Outcome::Fail(Error::new(message)).into()
 }
 
-fn load(path: &Path) -> Result<Script, Error> {
-    let text = read_text(path)?;
+pub(crate) fn load_script(path: &Path, replacements: &[Replacement]) -> Result<Script, Error> {
+    let text = Replacement::apply(replacements, &read_text(path)?)?;
     Script::parse(&text, Language::detect(path, &text), &path.with_file_name(""))
 }

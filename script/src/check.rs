@@ -26,11 +26,16 @@ pub fn pixels(Contents { buffer, bytes }: Contents, expected: &Pixels) -> Result
         buffer.name
     );
 
-    let color_at = |x: usize, y: usize| format.rgba(&bytes[(y * columns + x) * texel_size..], expected.linearize);
+    let texel_at = |x: usize, y: usize| &bytes[(y * columns + x) * texel_size..][..texel_size];
+    let color_at = |x: usize, y: usize| format.rgba(texel_at(x, y), expected.linearize);
     let is_right = |actual: [f64; 4]| {
         (0..4).all(|i| expected.color[i].is_none_or(|value| is_near(actual[i], value, expected.tolerances[i])))
     };
-    let all = (top..top + height).flat_map(|y| (left..left + width).map(move |x| (x, y)));
+    // Most rectangles have one colour, and decoding costs far more than comparing bytes.
+    let row_at = |y: usize| &bytes[(y * columns + left) * texel_size..][..width * texel_size];
+    let right_row = (width * height > 0 && is_right(color_at(left, top))).then(|| texel_at(left, top).repeat(width));
+    let doubtful = (top..top + height).filter(|&y| width > 0 && right_row.as_deref() != Some(row_at(y)));
+    let all = doubtful.flat_map(|y| (left..left + width).map(move |x| (x, y)));
     let mut wrong = all.filter(|&(x, y)| !is_right(color_at(x, y)));
     let Some((x, y)) = wrong.next() else { return Ok(()) };
 
@@ -48,7 +53,8 @@ pub fn pixels(Contents { buffer, bytes }: Contents, expected: &Pixels) -> Result
     )
 }
 
-pub fn values(Contents { buffer, bytes }: Contents, values: &Values) -> Result<()> {
+/// `describe` gives the end of the message about a byte.
+pub fn values(Contents { buffer, bytes }: Contents, values: &Values, describe: impl Fn(usize) -> String) -> Result<()> {
     let Values { offset, layout, comparison, expected } = values;
     let actual: Vec<_> = layout.decode(bytes.get(*offset..).unwrap_or_default()).take(expected.len()).collect();
     ensure!(
@@ -77,9 +83,10 @@ pub fn values(Contents { buffer, bytes }: Contents, values: &Values) -> Result<(
     let (position, found) = actual[i];
     let (count, total) = (wrong.count() + 1, expected.len());
     bail!(
-        "byte {} of `{}`: expected {wanted}, actual {found} ({count} of {total} values differ)",
+        "byte {} of `{}`: expected {wanted}, actual {found} ({count} of {total} values differ){}",
         offset + position,
-        buffer.name
+        buffer.name,
+        describe(offset + position)
     )
 }
 
@@ -109,13 +116,18 @@ fn is_near(actual: f64, expected: f64, tolerance: Tolerance) -> bool {
     same || expected.is_finite() && (actual - expected).abs() <= limit
 }
 
-pub fn similar(actual: Contents, expected: Contents, similarity: Similarity) -> Result<()> {
+pub fn similar(
+    actual: Contents,
+    expected: Contents,
+    similarity: Similarity,
+    describe: impl Fn(usize) -> String,
+) -> Result<()> {
     let (a, b) = (actual.buffer, expected.buffer);
     let names = format!("`{}` and `{}`", a.name, b.name);
     ensure!(a.layout == b.layout && a.format == b.format, "{names} have different types");
     ensure!(a.elements == b.elements && a.extent[..2] == b.extent[..2], "{names} have different sizes");
     let (measure, distance, limit) = match similarity {
-        Similarity::Identical => return identical(actual, expected),
+        Similarity::Identical => return identical(actual, expected, describe),
         Similarity::RootMeanSquare(limit) => ("root mean square error", root_mean_square(actual, expected), limit),
         Similarity::Histogram(limit) => ("histogram distance", histogram_distance(actual, expected)?, limit),
     };
@@ -123,7 +135,7 @@ pub fn similar(actual: Contents, expected: Contents, similarity: Similarity) -> 
     Ok(())
 }
 
-fn identical(actual: Contents, expected: Contents) -> Result<()> {
+fn identical(actual: Contents, expected: Contents, describe: impl Fn(usize) -> String) -> Result<()> {
     if actual.bytes == expected.bytes {
         return Ok(());
     }
@@ -135,12 +147,13 @@ fn identical(actual: Contents, expected: Contents) -> Result<()> {
         .find(|component| first < component.offset + component.scalar.size())
         .map_or((first, Scalar::new(Kind::Uint, 8)), |component| (component.offset, component.scalar));
     bail!(
-        "byte {offset} of `{}`: expected {} as in `{}`, actual {} ({} bytes differ)",
+        "byte {offset} of `{}`: expected {} as in `{}`, actual {} ({} bytes differ){}",
         actual.buffer.name,
         scalar.read(&expected.bytes[offset..]),
         expected.buffer.name,
         scalar.read(&actual.bytes[offset..]),
-        (0..actual.bytes.len()).filter(|&offset| differs(offset)).count()
+        (0..actual.bytes.len()).filter(|&offset| differs(offset)).count(),
+        describe(offset)
     )
 }
 

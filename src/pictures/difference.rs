@@ -3,6 +3,7 @@
 use std::fmt;
 
 use image::{ColorType, DynamicImage, GenericImageView, Luma, Rgb, RgbImage};
+use serde_json::{Value, json};
 
 use super::tolerance::{Levels, Tolerance};
 use crate::Error;
@@ -42,6 +43,12 @@ impl Difference {
     /// Whether every value is the same.
     pub fn is_none(&self) -> bool {
         self.largest_error == 0.0
+    }
+
+    pub(crate) fn to_json(self) -> Value {
+        let area =
+            self.bounding_box.map(|[x, y, width, height]| json!({ "x": x, "y": y, "width": width, "height": height }));
+        json!({ "pixels": self.count, "total": self.total, "largest_error": self.largest_error, "bounding_box": area })
     }
 }
 

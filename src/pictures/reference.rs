@@ -1,12 +1,12 @@
 //! Holds a picture against its reference, or makes it the reference.
 
-use std::fs;
 use std::path::Path;
 
 use image::DynamicImage;
 
 use super::{Difference, Tolerance, load_picture, save_picture};
 use crate::Error;
+use crate::files::make_folder_for;
 
 /// What came of [`check_reference`].
 #[derive(Clone, Debug)]
@@ -52,8 +52,7 @@ pub fn check_reference(
     if !update || matches!(verdict, Ok(Verdict::Matches { .. })) {
         return verdict;
     }
-    let folder = reference.parent().unwrap_or(reference);
-    fs::create_dir_all(folder).map_err(|cause| Error::new(format!("cannot make {}: {cause}", folder.display())))?;
+    make_folder_for(reference)?;
     save_picture(actual, reference).map(|()| Verdict::Written)
 }
 

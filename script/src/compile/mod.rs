@@ -13,6 +13,7 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use rspirv::spirv::{MAGIC_NUMBER, Op};
+use softlane_shader::Specialization;
 
 pub use assembler::assemble;
 pub use source::{Dialect, ShaderSource, Spirv};
@@ -55,6 +56,34 @@ impl Modules {
             stage.entry_point
         );
         Ok(words)
+    }
+}
+
+/// One of a script's shaders.
+#[derive(Clone, Debug)]
+pub struct ScriptShader {
+    /// Its name in AmberScript, or else the heading of its section.
+    pub name: String,
+    /// Its SPIR-V, before any `SHADER_OPTIMIZATION`.
+    pub words: Vec<u32>,
+    /// Each set of constants that a pipeline gives it; the empty set if none uses it.
+    pub specializations: Vec<Specialization>,
+}
+
+impl Script {
+    /// Compiles every shader. `default_target` applies to those that name none.
+    pub fn compile_shaders(&self, default_target: TargetEnv) -> Result<Vec<ScriptShader>> {
+        self.unsupported.clone().map_or(Ok(()), Err)?;
+        let one = |id: ShaderId| {
+            let shader = &self[id];
+            let words = compile(shader, shader.target.unwrap_or(default_target)).map_err(|e| e.at(shader.line))?;
+            let mut specializations: Vec<_> =
+                stages(self).filter(|stage| stage.shader == id).map(Stage::specialization).collect();
+            specializations.dedup();
+            specializations.resize(specializations.len().max(1), Specialization::default());
+            Ok(ScriptShader { name: shader.name.clone(), words, specializations })
+        };
+        self.shader_ids().map(one).collect()
     }
 }
 

@@ -130,6 +130,16 @@ impl Format {
         }
         rgba
     }
+
+    /// Appends the red, green, blue and alpha of each texel, rounded to 8 bits.
+    pub fn append_rgba8<'a>(&self, texels: impl Iterator<Item = &'a [u8]>, channels: &mut Vec<u8>) {
+        use vk::Format as F;
+        match self.raw {
+            F::R8G8B8A8_UNORM | F::R8G8B8A8_SRGB => texels.for_each(|t| channels.extend([t[0], t[1], t[2], t[3]])),
+            F::B8G8R8A8_UNORM | F::B8G8R8A8_SRGB => texels.for_each(|t| channels.extend([t[2], t[1], t[0], t[3]])),
+            _ => channels.extend(texels.flat_map(|t| self.rgba(t, false)).map(|value| (value * 255.0).round() as u8)),
+        }
+    }
 }
 
 impl fmt::Display for Format {

@@ -4,6 +4,7 @@ mod buffer;
 mod command;
 mod pipeline;
 
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 use std::path::PathBuf;
 
@@ -25,6 +26,7 @@ pub struct Script {
     pub(crate) buffers: Vec<Buffer>,
     pub(crate) samplers: Vec<Sampler>,
     pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) pipeline_names: HashMap<String, PipelineId>,
     pub(crate) commands: Vec<Command>,
     /// The files that it has read shaders and data from.
     pub(crate) inputs: Vec<PathBuf>,
@@ -74,6 +76,15 @@ impl Script {
         known.map_or_else(|| self.add_pipeline(pipeline), PipelineId)
     }
 
+    /// The files that it has read shaders and data from.
+    pub fn inputs(&self) -> &[PathBuf] {
+        &self.inputs
+    }
+
+    pub(crate) fn shader_ids(&self) -> impl Iterator<Item = ShaderId> + use<> {
+        (0..self.shaders.len()).map(ShaderId)
+    }
+
     pub(crate) fn buffer_ids(&self) -> impl Iterator<Item = BufferId> + use<> {
         (0..self.buffers.len()).map(BufferId)
     }
@@ -98,6 +109,7 @@ pub enum Requirement {
 
 #[derive(Debug)]
 pub struct Shader {
+    pub name: String,
     pub line: usize,
     /// Empty for a SPIR-V module that serves several stages.
     pub stage: vk::ShaderStageFlags,

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use ash::vk;
+use softlane_shader::Specialization;
 
 use super::{BufferId, SamplerId, ShaderId};
 use crate::data::Format;
@@ -56,6 +57,12 @@ impl Stage {
             flags: vk::PipelineShaderStageCreateFlags::empty(),
             subgroup_size: None,
         }
+    }
+
+    pub fn specialization(&self) -> Specialization {
+        let mut specialization = Specialization::default();
+        self.constants.iter().for_each(|(&id, bits)| specialization.set(id, &bits.to_le_bytes()));
+        specialization
     }
 }
 

@@ -2,12 +2,14 @@
 
 mod amber;
 mod names;
+mod replace;
 mod shapes;
 mod tokens;
 mod vkscript;
 
 use std::path::Path;
 
+pub use self::replace::Replacement;
 use crate::error::{Result, ensure, error};
 use crate::model::{Origin, Script, Source, Text};
 

@@ -117,6 +117,10 @@ impl Gpu {
         waited.or_cannot("finish the commands")
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.is_busy.get()
+    }
+
     pub fn check_budget(&self) -> Result<()> {
         if self.budget.start.elapsed() > self.budget.limit { self.budget.exceeded() } else { Ok(()) }
     }

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use ash::vk;
-use image::RgbaImage;
 
 use super::descriptors::Descriptors;
 use super::gpu::Gpu;
@@ -14,7 +14,7 @@ use super::pass::{ClearValues, Pass};
 use crate::check::{self, Contents};
 use crate::compile::Modules;
 use crate::error::{Result, bail, ensure};
-use crate::model::{Action, BufferId, Command, Draw, FRAMEBUFFER, Pipeline, PipelineId, Script};
+use crate::model::{Action, BufferId, Command, Draw, Pipeline, PipelineId, Script};
 
 pub struct Session<'a> {
     pub(super) gpu: &'a Gpu,
@@ -22,11 +22,15 @@ pub struct Session<'a> {
     pub(super) modules: &'a Modules,
     pub(super) memory: Memory<'a>,
     pub(super) images: Images<'a>,
-    passes: HashMap<PipelineId, Pass>,
+    pub(super) passes: HashMap<PipelineId, Pass>,
     programs: HashMap<PipelineId, Rc<Program>>,
     clear_values: HashMap<PipelineId, ClearValues>,
     /// The image that the latest command wrote.
-    last_image: Option<BufferId>,
+    pub(super) last_image: Option<BufferId>,
+    /// The pipelines that have run, the latest last.
+    pub(super) used: Vec<PipelineId>,
+    /// The time spent on expectations.
+    pub(super) checking: Duration,
 }
 
 /// A pipeline that is ready to bind.
@@ -38,8 +42,8 @@ struct Program {
 impl<'a> Session<'a> {
     pub fn new(gpu: &'a Gpu, script: &'a Script, modules: &'a Modules) -> Result<Self> {
         let (memory, images) = (Memory::new(gpu, script)?, Images::new(gpu, script));
-        let (passes, programs, clear_values, last_image) = Default::default();
-        Ok(Self { gpu, script, modules, memory, images, passes, programs, clear_values, last_image })
+        let (passes, programs, clear_values, last_image, used, checking) = Default::default();
+        Ok(Self { gpu, script, modules, memory, images, passes, programs, clear_values, last_image, used, checking })
     }
 
     /// Stops at the first command that fails.
@@ -60,11 +64,26 @@ impl<'a> Session<'a> {
             Action::Repeat { count, ref body } => {
                 (0..count).try_for_each(|_| self.gpu.check_budget().and_then(|()| self.play(body)))?;
             }
-            Action::ExpectPixels(buffer, ref pixels) => check::pixels(self.contents(buffer), pixels)?,
-            Action::ExpectValues(buffer, ref values) => check::values(self.contents(buffer), values)?,
-            Action::ExpectSimilar(a, b, similarity) => check::similar(self.contents(a), self.contents(b), similarity)?,
+            Action::ExpectPixels(id, ref pixels) => self.expect(|this| check::pixels(this.contents(id), pixels))?,
+            Action::ExpectValues(id, ref values) => {
+                self.expect(|this| check::values(this.contents(id), values, |byte| this.describe_byte(id, byte)))?;
+            }
+            Action::ExpectSimilar(a, b, similarity) => self.expect(|this| {
+                let describe =
+                    |byte| [a, b].map(|id| this.describe_byte(id, byte)).into_iter().find(|text| !text.is_empty());
+                check::similar(this.contents(a), this.contents(b), similarity, |byte| {
+                    describe(byte).unwrap_or_default()
+                })
+            })?,
         }
         Ok(())
+    }
+
+    fn expect(&mut self, check: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let start = Instant::now();
+        let result = check(self);
+        self.checking += start.elapsed();
+        result
     }
 
     fn contents(&self, id: BufferId) -> Contents<'_> {
@@ -95,6 +114,8 @@ impl<'a> Session<'a> {
             let handle = self.create_pipeline(&self.script[id], descriptors.layout, pass)?;
             self.programs.insert(id, Rc::new(Program { handle, descriptors }));
         }
+        self.used.retain(|&other| other != id);
+        self.used.push(id);
         Ok(self.programs[&id].clone())
     }
 
@@ -177,16 +198,5 @@ impl<'a> Session<'a> {
         // SAFETY: a compute pipeline is bound, and the counts are within the limits.
         let work = |session: &Self, commands| unsafe { session.gpu.device.cmd_dispatch(commands, x, y, z) };
         self.submit(&self.script[id], Some(&program), work)
-    }
-
-    /// The buffer named `framebuffer` if the script draws to it, or else the image written last.
-    pub fn picture(&self) -> Option<RgbaImage> {
-        let drawn = self.passes.keys().flat_map(|&id| self.script[id].target.attachments().map(|a| a.buffer));
-        let named = drawn.filter(|&id| self.script[id].name == FRAMEBUFFER);
-        let id = named.chain([self.last_image?]).find(|&id| !self.script[id].is_multisampled())?;
-        let (format, [width, height, _]) = (self.script[id].format.as_ref()?, self.script[id].extent);
-        let texels = self.memory.bytes(id).chunks(format.texel_size()).take(width as usize * height as usize);
-        let channels = texels.flat_map(|texel| format.rgba(texel, false)).map(|value| (value * 255.0).round() as u8);
-        RgbaImage::from_raw(width, height, channels.collect())
     }
 }

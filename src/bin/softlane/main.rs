@@ -1,11 +1,13 @@
 //! The `softlane` command.
 
 mod checking;
+mod diff;
 mod exec;
 mod info;
 mod manual;
 mod run;
 mod supervise;
+mod tolerance;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -20,7 +22,9 @@ const WRONG_CALL: u8 = 2;
 #[command(name = "softlane", version)]
 enum Command {
     /// Run AmberScript, VkScript and VkRunner scripts
-    Run(run::Arguments),
+    Run(Box<run::Arguments>),
+    /// Compare two pictures, or two folders of pictures
+    Diff(diff::Arguments),
     /// Run a program with softlane as its only Vulkan driver
     Exec(exec::Arguments),
     /// Print the path of a manifest for the Vulkan driver, for VK_DRIVER_FILES
@@ -43,6 +47,7 @@ enum Command {
 fn main() -> ExitCode {
     let status = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Diff(arguments) => diff::run(arguments),
         Command::Exec(arguments) => exec::run(&arguments),
         Command::Info => info::run().map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => manual::completions(shell).map(|()| ExitCode::SUCCESS),
@@ -50,7 +55,7 @@ fn main() -> ExitCode {
         Command::Icd => softlane::icd_manifest().map(|path| say(path.display())).map(|()| ExitCode::SUCCESS),
     };
     status.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        complain(format_args!("error: {error}"));
         ExitCode::from(WRONG_CALL)
     })
 }
@@ -63,4 +68,9 @@ fn warn(line: impl std::fmt::Display) {
 /// Prints a line. A reader that has gone, such as `head`, is no reason to stop.
 fn say(line: impl std::fmt::Display) {
     let _ = writeln!(io::stdout(), "{line}");
+}
+
+/// As [`say`], on standard error.
+fn complain(line: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "{line}");
 }

@@ -45,7 +45,7 @@ pub fn parse(text: &str, folder: &Path) -> Result<Script> {
         parser.size_attachments()?;
         parser.size_copies()?;
     }
-    Ok(parser.script)
+    Ok(Script { pipeline_names: parser.pipelines.entries, ..parser.script })
 }
 
 struct Parser<'a> {

@@ -37,7 +37,7 @@ impl Parser<'_> {
             "HLSL" | "OPENCL-C" => return Err(self.unsupported(tokens, language)),
             _ => bail!("unknown shader format `{language}`"),
         };
-        self.shaders.insert(name, self.script.add_shader(Shader { line, stage, target, source }));
+        self.shaders.insert(name, self.script.add_shader(Shader { name: name.into(), line, stage, target, source }));
         Ok(())
     }
 

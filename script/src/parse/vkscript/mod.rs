@@ -170,7 +170,8 @@ impl Parser {
             (Some(Source::Glsl(units)), Source::Glsl(unit)) => units.extend(unit),
             (Some(_), _) => bail!("only GLSL shaders can share a stage"),
             (None, source) => {
-                let shader = self.script.add_shader(Shader { line, stage, target: self.target, source });
+                let shader =
+                    self.script.add_shader(Shader { name: name.clone(), line, stage, target: self.target, source });
                 self.pipeline.stages.push(Stage::new(shader, stage));
             }
         }
