@@ -6,6 +6,7 @@ mod builtin;
 mod data;
 mod files;
 mod icd;
+pub mod layout;
 mod markup;
 mod pictures;
 mod scripts;

@@ -4,8 +4,10 @@ mod checking;
 mod diff;
 mod exec;
 mod info;
+mod layout;
 mod manual;
 mod run;
+mod source;
 mod supervise;
 mod tolerance;
 
@@ -23,6 +25,8 @@ const WRONG_CALL: u8 = 2;
 enum Command {
     /// Run AmberScript, VkScript and VkRunner scripts
     Run(Box<run::Arguments>),
+    /// Show where the members of a shader's blocks lie, and check a host's struct against them
+    Layout(layout::Arguments),
     /// Compare two pictures, or two folders of pictures
     Diff(diff::Arguments),
     /// Run a program with softlane as its only Vulkan driver
@@ -47,6 +51,7 @@ enum Command {
 fn main() -> ExitCode {
     let status = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Layout(arguments) => layout::run(&arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Exec(arguments) => exec::run(&arguments),
         Command::Info => info::run().map(|()| ExitCode::SUCCESS),

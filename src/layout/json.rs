@@ -1,0 +1,161 @@
+//! Blocks and stage interfaces as JSON.
+
+use serde::Serialize;
+use softlane_shader::{Block, Interface, InterfaceMember, Part};
+
+use super::outline::{Row, elements_within, majorness, outline, type_name};
+use super::rules::{Rules, faults};
+use super::{Layouts, Listed, table};
+
+/// A block with more leaves than this lists only the first element of each array of structs.
+const MOST_LEAVES: u64 = 4096;
+
+impl Layouts {
+    /// What `softlane layout --json` prints.
+    pub fn json(&self) -> String {
+        let blocks = self.blocks.iter().map(BlockJson::new).collect();
+        let interfaces = self.interfaces.iter().map(InterfaceJson::new).collect();
+        serde_json::to_string_pretty(&Document { blocks, interfaces }).expect("layouts are plain data") + "\n"
+    }
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    blocks: Vec<BlockJson<'a>>,
+    interfaces: Vec<InterfaceJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct BlockJson<'a> {
+    name: &'a str,
+    instance: Option<&'a str>,
+    kind: &'static str,
+    set: Option<u32>,
+    binding: Option<u32>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    descriptors: &'a [Option<u32>],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    shaders: &'a [String],
+    size: u64,
+    needed: u32,
+    satisfies: Vec<Rules>,
+    packed_as: Vec<Rules>,
+    errors: Vec<String>,
+    every_element: bool,
+    members: Vec<MemberJson>,
+    structs: Vec<MemberJson>,
+    padding: Vec<Padding>,
+}
+
+#[derive(Serialize)]
+struct MemberJson {
+    path: String,
+    #[serde(rename = "type")]
+    type_name: String,
+    offset: u64,
+    size: u64,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    array: Vec<Option<u32>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    array_stride: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    inner_strides: Vec<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    matrix_stride: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    row_major: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct Padding {
+    offset: u64,
+    size: u64,
+}
+
+impl<'a> BlockJson<'a> {
+    fn new(Listed { item: block, shaders }: &'a Listed<Block>) -> Self {
+        let (layout, elements) = (&block.layout, elements_within(&block.layout, MOST_LEAVES));
+        let (mut structs, mut padding) = (Vec::new(), Vec::new());
+        for row in outline(layout, elements) {
+            match row {
+                Row::Part(part) => structs.extend((!part.layout.is_leaf()).then(|| MemberJson::new(part))),
+                Row::Padding { offset, size } => padding.push(Padding { offset, size }),
+            }
+        }
+        Self {
+            name: &block.name,
+            instance: block.instance.as_deref(),
+            kind: table::kind_name(block.kind),
+            set: block.binding.map(|at| at.set),
+            binding: block.binding.map(|at| at.binding),
+            descriptors: &block.counts,
+            shaders,
+            size: layout.extent(),
+            needed: layout.size,
+            satisfies: Rules::ALL.into_iter().filter(|rules| rules.allow(layout)).collect(),
+            packed_as: Rules::ALL.into_iter().filter(|rules| rules.produce(layout)).collect(),
+            errors: faults(layout).into_iter().map(|fault| fault.message).collect(),
+            every_element: elements > 1,
+            members: layout.leaves(elements).into_iter().map(MemberJson::new).collect(),
+            structs,
+            padding,
+        }
+    }
+}
+
+impl MemberJson {
+    fn new(part: Part) -> Self {
+        let layout = part.layout;
+        Self {
+            type_name: type_name(&part),
+            path: part.path,
+            offset: part.offset,
+            size: layout.extent(),
+            array: layout.arrays().map(|array| array.count).collect(),
+            array_stride: layout.array().map(|array| array.stride),
+            inner_strides: layout.arrays().skip(1).map(|array| array.stride).collect(),
+            matrix_stride: layout.array_element().matrix_stride(),
+            row_major: majorness(layout).map(|major| major == "row"),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct InterfaceJson<'a> {
+    entry_point: &'a str,
+    stage: &'static str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    shaders: &'a [String],
+    inputs: Vec<VariableJson<'a>>,
+    outputs: Vec<VariableJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct VariableJson<'a> {
+    path: &'a str,
+    #[serde(rename = "type")]
+    type_name: String,
+    location: Option<u32>,
+    component: Option<u32>,
+    locations: u32,
+    built_in: Option<String>,
+    qualifiers: Vec<&'static str>,
+}
+
+impl<'a> InterfaceJson<'a> {
+    fn new(Listed { item: interface, shaders }: &'a Listed<Interface>) -> Self {
+        let variable = |member: &'a InterfaceMember| {
+            let (location, component) = table::place(member).unzip();
+            let (type_name, built_in) = (member.layout.to_string(), table::built_in(member));
+            let (path, locations, qualifiers) = (&member.path, member.locations, table::qualifiers(member));
+            VariableJson { path, type_name, location, component, locations, built_in, qualifiers }
+        };
+        Self {
+            entry_point: &interface.entry_point,
+            stage: table::stage_name(interface.stage),
+            shaders,
+            inputs: interface.inputs.iter().map(variable).collect(),
+            outputs: interface.outputs.iter().map(variable).collect(),
+        }
+    }
+}
