@@ -38,6 +38,11 @@ impl Device {
         self.monitor().wait(timeout, ready)
     }
 
+    /// What a timestamp query would give now, in nanoseconds.
+    pub fn timestamp(&self) -> u64 {
+        self.queue.engine().timestamp()
+    }
+
     /// Loses the device on purpose, which ends a runaway shader.
     pub fn cancel(&self, reason: &str) {
         self.monitor().lose(reason.into());

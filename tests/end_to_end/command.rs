@@ -1,5 +1,6 @@
 //! The contract of docs/command.md.
 
+mod exec;
 mod process;
 
 use std::fs;

@@ -50,6 +50,10 @@ impl Engine {
         }
     }
 
+    pub fn timestamp(&self) -> u64 {
+        self.started.elapsed().as_nanos() as u64
+    }
+
     /// Must be called on a thread of the device's pool.
     pub fn run(&self, lists: &[Arc<CommandList>]) -> Result<()> {
         let mut arena = lock(&self.arena);

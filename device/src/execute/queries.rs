@@ -42,7 +42,7 @@ impl EndedQueries<'_> {
     pub fn publish(&self, engine: &Engine) {
         for query in self.queries {
             if let QueryKind::Timestamp = self.kind {
-                query.values[0].store(engine.started.elapsed().as_nanos() as u64, Relaxed);
+                query.values[0].store(engine.timestamp(), Relaxed);
             }
             query.finish();
         }

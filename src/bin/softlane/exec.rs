@@ -24,11 +24,12 @@ const GPU_CHOOSERS: [&str; 3] =
     ["NODEVICE_SELECT", "DISABLE_LAYER_NV_OPTIMUS_1", "DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1"];
 
 /// Mesa, and in it Zink, which takes a CPU device only when asked for software.
-const ZINK: [(&str, &str); 4] = [
+const ZINK: [(&str, &str); 5] = [
     ("__GLX_VENDOR_LIBRARY_NAME", "mesa"),
     ("MESA_LOADER_DRIVER_OVERRIDE", "zink"),
     ("GALLIUM_DRIVER", "zink"),
     ("LIBGL_ALWAYS_SOFTWARE", "1"),
+    ("SOFTLANE_DEVICE_TYPE", "cpu"),
 ];
 
 #[derive(clap::Args)]
@@ -50,6 +51,9 @@ pub struct Arguments {
     /// Send OpenGL to softlane too, through Mesa's Zink
     #[arg(long)]
     gl: bool,
+    /// Report this kind of device, for programs that pass over CPUs [default: $SOFTLANE_DEVICE_TYPE, or cpu]
+    #[arg(long, value_name = "TYPE", value_parser = ["cpu", "integrated", "discrete"], conflicts_with = "gl")]
+    device_type: Option<String>,
     /// Save a presented frame; the first is 1. May be repeated
     #[arg(long = "screenshot", value_name = "FRAME=OUT.png")]
     screenshots: Vec<Screenshot>,
@@ -115,6 +119,7 @@ fn command(arguments: &Arguments) -> Result<Command, Error> {
     command.envs(arguments.timeout.map(|limit| ("SOFTLANE_TIMEOUT", limit.as_secs_f64().to_string())));
     command.envs(arguments.backend.as_ref().map(|name| ("SOFTLANE_BACKEND", name)));
     command.envs(arguments.threads.map(|count| ("SOFTLANE_THREADS", count.to_string())));
+    command.envs(arguments.device_type.as_ref().map(|name| ("SOFTLANE_DEVICE_TYPE", name)));
     if arguments.gl {
         command.envs(ZINK);
     }
@@ -150,9 +155,8 @@ fn explain_disuse(arguments: &Arguments, events: &str) {
             );
         }
     } else if !Event::Device.is_in(events) {
-        warn(format_args!(
-            "warning: {program} found softlane but made no device on it; some programs pass over CPU devices"
-        ));
+        warn(format_args!("warning: {program} found softlane but made no device on it"));
+        warn("  if it passes over CPU devices, try --device-type integrated");
     }
 }
 

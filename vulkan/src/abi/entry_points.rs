@@ -400,6 +400,28 @@ groups! {
     Device NEVER or khr::line_rasterization {
         PFN_vkCmdSetLineStippleKHR 3 @record => set::line_stipple,
     }
+    Device NEVER or khr::maintenance5 {
+        PFN_vkCmdBindIndexBuffer2KHR 5 @record => bind::indices2,
+        PFN_vkGetRenderingAreaGranularityKHR 3 => render_pass::granularity,
+        PFN_vkGetImageSubresourceLayout2KHR 4 => image::subresource_layout2,
+        PFN_vkGetDeviceImageSubresourceLayoutKHR 3 => image::planned_subresource_layout,
+    }
+    Device NEVER or khr::map_memory2 {
+        PFN_vkMapMemory2KHR 3 => memory::map2,
+        PFN_vkUnmapMemory2KHR 2 => memory::unmap2,
+    }
+    PhysicalDevice NEVER or ext::calibrated_timestamps {
+        PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR 3 => clock::domains,
+    }
+    Device NEVER or ext::calibrated_timestamps {
+        PFN_vkGetCalibratedTimestampsKHR 5 => clock::read,
+    }
+    PhysicalDevice NEVER or khr::calibrated_timestamps {
+        PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsKHR 3 => clock::domains,
+    }
+    Device NEVER or khr::calibrated_timestamps {
+        PFN_vkGetCalibratedTimestampsKHR 5 => clock::read,
+    }
     Device NEVER or khr::push_descriptor {
         PFN_vkCmdPushDescriptorSetKHR 6 @record => bind::push_set,
         PFN_vkCmdPushDescriptorSetWithTemplateKHR 5 @record => bind::push_set_with_template,

@@ -150,11 +150,14 @@ features! {
         }
         PhysicalDeviceExtendedDynamicStateFeaturesEXT { extended_dynamic_state }
         PhysicalDeviceGraphicsPipelineLibraryFeaturesEXT { graphics_pipeline_library }
+        PhysicalDeviceImage2DViewOf3DFeaturesEXT { image2_d_view_of3_d sampler2_d_view_of3_d }
         PhysicalDeviceIndexTypeUint8FeaturesKHR { index_type_uint8 }
         PhysicalDeviceLineRasterizationFeaturesKHR {
             rectangular_lines bresenham_lines stippled_rectangular_lines stippled_bresenham_lines
             ! smooth_lines stippled_smooth_lines
         }
+        PhysicalDeviceMaintenance5FeaturesKHR { maintenance5 }
+        PhysicalDeviceMemoryPriorityFeaturesEXT { memory_priority }
         PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
             primitive_topology_list_restart primitive_topology_patch_list_restart
         }
@@ -181,6 +184,7 @@ features! {
         }
         PhysicalDeviceShaderExpectAssumeFeaturesKHR { shader_expect_assume }
         PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { shader_maximal_reconvergence }
+        PhysicalDeviceShaderSubgroupRotateFeaturesKHR { shader_subgroup_rotate shader_subgroup_rotate_clustered }
         PhysicalDeviceShaderSubgroupUniformControlFlowFeaturesKHR { shader_subgroup_uniform_control_flow }
         PhysicalDeviceTexelBufferAlignmentFeaturesEXT { texel_buffer_alignment }
         PhysicalDeviceTransformFeedbackFeaturesEXT { transform_feedback geometry_streams }

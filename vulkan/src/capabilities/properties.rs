@@ -8,7 +8,7 @@ use softlane_device::rasterizer::{MAX_CAPTURE_BUFFERS, MAX_STREAMS};
 
 use super::API_VERSION;
 use super::limits::{DESCRIPTORS, LIMITS, MAX_ALLOCATION, SAMPLE_COUNTS};
-use crate::abi::chain;
+use crate::abi::{Failure, Result, chain};
 
 const UUID: [u8; vk::UUID_SIZE] = *b"softlane\0\0\0\0\0\0\0\x01";
 const DRIVER_INFO: &CStr =
@@ -31,19 +31,38 @@ pub const QUEUE_FAMILY: vk::QueueFamilyProperties = vk::QueueFamilyProperties {
     min_image_transfer_granularity: vk::Extent3D { width: 1, height: 1, depth: 1 },
 };
 
-pub fn core() -> vk::PhysicalDeviceProperties {
+/// `SOFTLANE_DEVICE_TYPE`, for programs that pass over CPU devices.
+pub fn device_type() -> Result<vk::PhysicalDeviceType> {
+    match std::env::var_os("SOFTLANE_DEVICE_TYPE").unwrap_or_default().to_string_lossy().trim() {
+        "" | "cpu" => Ok(vk::PhysicalDeviceType::CPU),
+        "integrated" => Ok(vk::PhysicalDeviceType::INTEGRATED_GPU),
+        "discrete" => Ok(vk::PhysicalDeviceType::DISCRETE_GPU),
+        other => {
+            let message = format!("SOFTLANE_DEVICE_TYPE={other}: expected cpu, integrated or discrete");
+            Err(Failure::new(vk::Result::ERROR_INITIALIZATION_FAILED, message))
+        }
+    }
+}
+
+pub fn core(device_type: vk::PhysicalDeviceType) -> vk::PhysicalDeviceProperties {
     let number = |text: &str| text.parse().expect("Cargo's version numbers are numbers");
     let [major, minor, patch] =
         [env!("CARGO_PKG_VERSION_MAJOR"), env!("CARGO_PKG_VERSION_MINOR"), env!("CARGO_PKG_VERSION_PATCH")].map(number);
     let properties = vk::PhysicalDeviceProperties {
         api_version: API_VERSION,
         driver_version: vk::make_api_version(0, major, minor, patch),
-        device_type: vk::PhysicalDeviceType::CPU,
+        device_type,
         pipeline_cache_uuid: UUID,
         limits: LIMITS,
         ..Default::default()
     };
     properties.device_name(c"softlane").expect("the name is short")
+}
+
+/// The heap is the machine's memory. Programs size their models and caches by it.
+pub fn heap_size() -> u64 {
+    let machine = rustix::system::sysinfo();
+    machine.totalram * u64::from(machine.mem_unit)
 }
 
 /// One heap with one type, which is everything at once.
@@ -53,7 +72,7 @@ pub fn memory() -> vk::PhysicalDeviceMemoryProperties {
     let property_flags = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
     vk::PhysicalDeviceMemoryProperties::default()
         .memory_types(&[vk::MemoryType { property_flags, heap_index: 0 }])
-        .memory_heaps(&[vk::MemoryHeap { size: MAX_ALLOCATION, flags: vk::MemoryHeapFlags::DEVICE_LOCAL }])
+        .memory_heaps(&[vk::MemoryHeap { size: heap_size(), flags: vk::MemoryHeapFlags::DEVICE_LOCAL }])
 }
 
 /// Fills each of these structures that the chain has.
@@ -87,7 +106,9 @@ pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
                 | Operations::SHUFFLE
                 | Operations::SHUFFLE_RELATIVE
                 | Operations::CLUSTERED
-                | Operations::QUAD,
+                | Operations::QUAD
+                | Operations::ROTATE_KHR
+                | Operations::ROTATE_CLUSTERED_KHR,
         )
         .quad_operations_in_all_stages(true);
     chain::fill(next, subgroups);
@@ -197,6 +218,7 @@ unsafe fn fill_extensions(next: *mut c_void) {
             graphics_pipeline_library_independent_interpolation_decoration: vk::TRUE,
         }
         PhysicalDeviceLineRasterizationPropertiesKHR { line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits, }
+        PhysicalDeviceMaintenance5PropertiesKHR {}
         PhysicalDeviceProvokingVertexPropertiesEXT {
             provoking_vertex_mode_per_pipeline: vk::TRUE,
             transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

@@ -86,8 +86,12 @@ pub unsafe fn push_constants(
 }
 
 pub fn indices(cmd: &mut Recording, buffer: Option<&Buffer>, offset: usize, ty: vk::IndexType) -> Result {
+    indices2(cmd, buffer, offset, usize::MAX, ty)
+}
+
+pub fn indices2(cmd: &mut Recording, buffer: Option<&Buffer>, offset: usize, len: usize, ty: vk::IndexType) -> Result {
     let size = if ty == vk::IndexType::UINT8_EXT { 1 } else { convert::pick(ty.as_raw(), &[2, 4], "index type")? };
-    Ok(cmd.bind_indices(buffer.map(|buffer| buffer.starting_at(offset)).transpose()?, size)?)
+    Ok(cmd.bind_indices(buffer.map(|buffer| buffer.range(offset, len)).transpose()?, size)?)
 }
 
 pub unsafe fn vertices(

@@ -6,7 +6,7 @@ use softlane_device::{Image, ImageView, Memory};
 
 use super::device::Device;
 use super::memory;
-use crate::abi::{Handle, Out, Result, chain, slice};
+use crate::abi::{Handle, Out, Result, Unreturned, chain, slice};
 use crate::convert;
 
 pub fn create(_: &Device, info: &vk::ImageCreateInfo) -> Result<Image> {
@@ -56,14 +56,36 @@ pub unsafe fn bind2(device: vk::Device, count: u32, infos: *const vk::BindImageM
 }
 
 pub fn subresource_layout(_: vk::Device, image: &Image, part: &vk::ImageSubresource, out: Out<vk::SubresourceLayout>) {
+    out.write(layout_of(image, part));
+}
+
+pub fn subresource_layout2(
+    _: vk::Device,
+    image: &Image,
+    part: &vk::ImageSubresource2KHR,
+    out: &mut vk::SubresourceLayout2KHR,
+) {
+    out.subresource_layout = layout_of(image, &part.image_subresource);
+}
+
+pub unsafe fn planned_subresource_layout(
+    device: &Device,
+    info: &vk::DeviceImageSubresourceInfoKHR,
+    out: &mut vk::SubresourceLayout2KHR,
+) -> Unreturned {
+    let part = &(*info.p_subresource).image_subresource;
+    Unreturned(create(device, &*info.p_create_info).map(|image| out.subresource_layout = layout_of(&image, part)))
+}
+
+fn layout_of(image: &Image, part: &vk::ImageSubresource) -> vk::SubresourceLayout {
     let level = image.layout().level(convert::first_aspect(part.aspect_mask), part.mip_level);
-    out.write(vk::SubresourceLayout {
+    vk::SubresourceLayout {
         offset: level.texel_offset([0, 0, part.array_layer], 0),
         size: level.slice_pitch * u64::from(level.extent[2]),
         row_pitch: level.row_pitch,
         array_pitch: level.slice_pitch,
         depth_pitch: level.slice_pitch,
-    });
+    }
 }
 
 pub unsafe fn create_view(_: &Device, info: &vk::ImageViewCreateInfo) -> Result<Arc<ImageView>> {

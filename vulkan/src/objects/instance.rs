@@ -8,7 +8,7 @@ use super::physical_device::{Inheritance, PhysicalDevice};
 use crate::abi::{
     Allocator, Callbacks, Dispatchable, Failure, Out, Owned, Result, chain, enumerate, enumerate_into, slice,
 };
-use crate::capabilities::{API_VERSION, extensions};
+use crate::capabilities::{API_VERSION, extensions, properties};
 use crate::journal::Event;
 use crate::present::screenshot::Screenshot;
 
@@ -52,7 +52,8 @@ pub unsafe fn create(info: &vk::InstanceCreateInfo, callbacks: Callbacks, out: O
     let config = config.map_err(|error| Failure::from(error).with_code(vk::Result::ERROR_INITIALIZATION_FAILED))?;
     Screenshot::wanted()?;
     let allocator = Allocator::default().or_given(callbacks);
-    let instance = Instance::new(PhysicalDevice::new(Inheritance { config, allocator }));
+    let instance =
+        Instance::new(PhysicalDevice::new(Inheritance { config, allocator, device_type: properties::device_type()? }));
     out.write(allocator.place(vk::SystemAllocationScope::INSTANCE, instance)?);
     Ok(())
 }

@@ -1,23 +1,35 @@
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ash::vk;
 use softlane_device::{Error, MEMORY_ALIGNMENT, Memory};
 
 use super::device::Device;
-use crate::abi::{Callbacks, Out, Owned, Result, chain, destroy};
+use crate::abi::{Callbacks, Handle, Out, Owned, Result, chain, destroy};
 use crate::capabilities::limits::MAX_ALLOCATION;
+
+/// The bytes that the process has allocated and not freed.
+static USAGE: AtomicU64 = AtomicU64::new(0);
+
+pub fn usage() -> u64 {
+    USAGE.load(Relaxed)
+}
 
 pub fn allocate(_: &Device, info: &vk::MemoryAllocateInfo) -> Result<Arc<Memory>> {
     if info.allocation_size > MAX_ALLOCATION {
         return Err(Error::OutOfMemory(info.allocation_size as usize).into());
     }
-    Ok(Memory::new(info.allocation_size as usize)?)
+    let memory = Memory::new(info.allocation_size as usize)?;
+    USAGE.fetch_add(info.allocation_size, Relaxed);
+    Ok(memory)
 }
 
 pub fn free(device: &Device, memory: Option<Owned<Arc<Memory>>>, callbacks: Callbacks) {
     let last = memory.as_deref().cloned();
     destroy::<vk::DeviceMemory>(device, memory, callbacks);
     if let Some(memory) = last {
+        USAGE.fetch_sub(memory.span().len() as u64, Relaxed);
         memory.discard();
     }
 }
@@ -34,8 +46,16 @@ pub fn map(
     Ok(())
 }
 
+pub unsafe fn map2(device: vk::Device, info: &vk::MemoryMapInfoKHR, out: Out<*mut u8>) -> Result {
+    map(device, info.memory.object(), info.offset as usize, info.size, info.flags, out)
+}
+
 /// Memory is always mapped.
 pub fn unmap(_: vk::Device, _: vk::DeviceMemory) {}
+
+pub fn unmap2(_: vk::Device, _: &vk::MemoryUnmapInfoKHR) -> Result {
+    Ok(())
+}
 
 /// Memory is always coherent.
 pub fn synchronize(_: vk::Device, _: u32, _: *const vk::MappedMemoryRange) -> Result {

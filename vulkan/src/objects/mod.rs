@@ -1,6 +1,7 @@
 //! The API's objects. Each function is one entry point, named in `abi::entry_points`.
 
 pub mod buffer;
+pub mod clock;
 pub mod command_buffer;
 pub mod descriptor_set;
 pub mod descriptor_update;

@@ -14,6 +14,7 @@ pub type PhysicalDevice = Dispatchable<Inheritance>;
 pub struct Inheritance {
     pub config: Config,
     pub allocator: Allocator,
+    pub device_type: vk::PhysicalDeviceType,
 }
 
 pub unsafe fn extensions(
@@ -42,12 +43,12 @@ pub unsafe fn features2(_: Any, out: &mut vk::PhysicalDeviceFeatures2) {
     features::fill_chain(out.p_next);
 }
 
-pub fn properties(_: Any, out: Out<vk::PhysicalDeviceProperties>) {
-    out.write(properties::core());
+pub fn properties(device: &PhysicalDevice, out: Out<vk::PhysicalDeviceProperties>) {
+    out.write(properties::core(device.device_type));
 }
 
 pub unsafe fn properties2(device: &PhysicalDevice, out: &mut vk::PhysicalDeviceProperties2) {
-    out.properties = properties::core();
+    out.properties = properties::core(device.device_type);
     properties::fill_chain(out.p_next, device.config.subgroup_size());
 }
 
@@ -55,8 +56,11 @@ pub fn memory(_: Any, out: Out<vk::PhysicalDeviceMemoryProperties>) {
     out.write(properties::memory());
 }
 
-pub fn memory2(_: Any, out: &mut vk::PhysicalDeviceMemoryProperties2) {
+pub unsafe fn memory2(_: Any, out: &mut vk::PhysicalDeviceMemoryProperties2) {
     out.memory_properties = properties::memory();
+    let mut budget = vk::PhysicalDeviceMemoryBudgetPropertiesEXT::default();
+    (budget.heap_budget[0], budget.heap_usage[0]) = (properties::heap_size(), super::memory::usage());
+    chain::fill(out.p_next, budget);
 }
 
 pub unsafe fn queue_families(_: Any, count: *mut u32, out: *mut vk::QueueFamilyProperties) {

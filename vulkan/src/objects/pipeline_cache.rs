@@ -11,7 +11,8 @@ pub struct PipelineCache(vk::PipelineCacheHeaderVersionOne);
 const SIZE: usize = size_of::<vk::PipelineCacheHeaderVersionOne>();
 
 pub fn create(_: &Device, _: &vk::PipelineCacheCreateInfo) -> Result<PipelineCache> {
-    let vk::PhysicalDeviceProperties { vendor_id, device_id, pipeline_cache_uuid, .. } = properties::core();
+    let vk::PhysicalDeviceProperties { vendor_id, device_id, pipeline_cache_uuid, .. } =
+        properties::core(Default::default());
     Ok(PipelineCache(vk::PipelineCacheHeaderVersionOne {
         header_size: SIZE as u32,
         header_version: vk::PipelineCacheHeaderVersion::ONE,

@@ -69,7 +69,8 @@ pub unsafe fn create2(_: &Device, info: &vk::RenderPassCreateInfo2) -> Result<Ar
     Ok(RenderPass::new(attachments, subpasses)?)
 }
 
-pub fn granularity(_: vk::Device, _: vk::RenderPass, out: Out<vk::Extent2D>) {
+/// Serves dynamic rendering too.
+pub fn granularity(_: vk::Device, _pass: *const (), out: Out<vk::Extent2D>) {
     out.write(vk::Extent2D { width: 1, height: 1 });
 }
 

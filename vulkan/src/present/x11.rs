@@ -10,6 +10,7 @@ use ash::vk;
 use libloading::Library;
 use x11rb::connection::Connection as _;
 use x11rb::cookie::VoidCookie;
+use x11rb::errors::ReplyError;
 use x11rb::image::{BitsPerPixel, ColorComponent, Image, ImageOrder, PixelLayout, ScanlinePad};
 use x11rb::protocol::shm::{ConnectionExt as _, Seg};
 use x11rb::protocol::xproto::{self, ConnectionExt as _, CreateGCAux, ImageFormat};
@@ -17,7 +18,7 @@ use x11rb::xcb_ffi::{XCBConnection, load_libxcb};
 
 use super::frame::{Frame, PIXEL_BYTES};
 use super::{Reclaimed, Window, lost};
-use crate::abi::Result;
+use crate::abi::{Failure, Result};
 
 /// The application's connection to a server. Dropping it sends nothing.
 #[derive(Clone)]
@@ -60,11 +61,11 @@ impl Server {
     }
 
     pub fn visual_of(&self, window: xproto::Window) -> Result<Option<Visual>> {
-        Ok(self.visual(self.0.get_window_attributes(window).map_err(lost)?.reply().map_err(lost)?.visual))
+        Ok(self.visual(self.0.get_window_attributes(window).map_err(lost)?.reply().map_err(refused)?.visual))
     }
 
     pub fn size_of(&self, window: xproto::Window) -> Result<vk::Extent2D> {
-        let geometry = self.0.get_geometry(window).map_err(lost)?.reply().map_err(lost)?;
+        let geometry = self.0.get_geometry(window).map_err(lost)?.reply().map_err(refused)?;
         Ok(vk::Extent2D { width: geometry.width.into(), height: geometry.height.into() })
     }
 
@@ -80,6 +81,14 @@ impl Server {
         visual.layout == frame_layout()
             && setup.image_byte_order == xproto::ImageOrder::LSB_FIRST
             && setup.pixmap_formats.iter().any(|format| (format.depth, format.bits_per_pixel) == (visual.depth, 32))
+    }
+}
+
+/// Why the server did not describe a window.
+fn refused(cause: ReplyError) -> Failure {
+    match cause {
+        ReplyError::X11Error(_) => lost("the window is gone"),
+        ReplyError::ConnectionError(cause) => lost(cause),
     }
 }
 

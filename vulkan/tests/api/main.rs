@@ -7,11 +7,13 @@
 mod capture;
 mod compute;
 mod descriptors;
+mod desktop;
 mod harness;
 mod interface;
 mod lifetimes;
 mod lines;
 mod passes;
+mod present;
 mod samplers;
 mod stages;
 mod state;

@@ -7,11 +7,11 @@ use std::cell::RefCell;
 use std::ops::Deref;
 
 use ash::{ext, khr, vk};
-pub use pipelines::Graphics;
+pub use pipelines::{Graphics, compile};
 pub use resources::{Buffer, Image, RGBA8, area, image_2d, usage};
 use vulkan_softlane::{Config, InstanceConfig};
 
-const EXTENSIONS: [&std::ffi::CStr; 16] = [
+const EXTENSIONS: [&std::ffi::CStr; 20] = [
     ext::conditional_rendering::NAME,
     ext::custom_border_color::NAME,
     ext::depth_clip_control::NAME,
@@ -27,7 +27,11 @@ const EXTENSIONS: [&std::ffi::CStr; 16] = [
     ext::transform_feedback::NAME,
     ext::vertex_attribute_divisor::NAME,
     khr::pipeline_library::NAME,
+    khr::calibrated_timestamps::NAME,
+    khr::maintenance5::NAME,
+    khr::map_memory2::NAME,
     khr::push_descriptor::NAME,
+    khr::swapchain::NAME,
 ];
 
 type Cleanup = Box<dyn FnOnce(&ash::Device)>;
@@ -60,7 +64,7 @@ macro_rules! own {
 
 pub(crate) use own;
 
-fn entry() -> ash::Entry {
+pub fn entry() -> ash::Entry {
     if std::env::var_os("SOFTLANE_TEST_LOADER").is_none() {
         return vulkan_softlane::entry();
     }
@@ -80,6 +84,9 @@ impl Gpu {
     pub fn with(config: Option<Config>, callbacks: Option<vk::AllocationCallbacks<'static>>) -> Self {
         let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3);
         let info = vk::InstanceCreateInfo::default().application_info(&application);
+        let extensions = unsafe { entry().enumerate_instance_extension_properties(None) }.unwrap();
+        let extensions = Vec::from_iter(extensions.iter().map(|extension| extension.extension_name.as_ptr()));
+        let info = info.enabled_extension_names(&extensions);
         let mut config = config.map(InstanceConfig::new);
         let info = config.as_mut().map_or(info, |config| info.push_next(config));
         let instance = unsafe { entry().create_instance(&info, callbacks.as_ref()) }.unwrap();

@@ -75,18 +75,22 @@ impl Default for Graphics<'_> {
     }
 }
 
-impl Gpu {
-    fn stage(&self, stage: ShaderStage, flags: Stages, text: &str) -> vk::PipelineShaderStageCreateInfo<'static> {
-        let extensions = ["buffer_reference", "multiview", "nonuniform_qualifier", "samplerless_texture_functions"];
-        let extensions = extensions.map(|name| format!("#extension GL_EXT_{name} : enable\n")).concat();
-        let header = "#version 460
+pub fn compile(stage: ShaderStage, text: &str) -> Vec<u32> {
+    let extensions = ["buffer_reference", "multiview", "nonuniform_qualifier", "samplerless_texture_functions"];
+    let extensions = extensions.map(|name| format!("#extension GL_EXT_{name} : enable\n")).concat();
+    let header = "#version 460
             #extension GL_ARB_shader_viewport_layer_array : enable
             #extension GL_KHR_shader_subgroup_arithmetic : enable\n";
-        let source = ShaderSource::from([header, &extensions, text].concat());
-        let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
-        let options = CompilerOptions { target, ..Default::default() };
-        let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None).unwrap();
-        let code = Compiler::acquire().unwrap().create_shader(input).unwrap().compile().unwrap();
+    let source = ShaderSource::from([header, &extensions, text].concat());
+    let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
+    let options = CompilerOptions { target, ..Default::default() };
+    let input = ShaderInput::new(&source, stage, &options, None::<&[(&str, Option<&str>)]>, None).unwrap();
+    Compiler::acquire().unwrap().create_shader(input).unwrap().compile().unwrap()
+}
+
+impl Gpu {
+    fn stage(&self, stage: ShaderStage, flags: Stages, text: &str) -> vk::PipelineShaderStageCreateInfo<'static> {
+        let code = compile(stage, text);
         let module =
             own!(self, create_shader_module, destroy_shader_module, vk::ShaderModuleCreateInfo::default().code(&code));
         vk::PipelineShaderStageCreateInfo::default().stage(flags).module(module).name(c"main")
