@@ -12,7 +12,7 @@ fn build(setup: &mut Setup) -> Result<Workload, Unsupported> {
     let (paint, seed) = (setup.shader(glsl!("color.frag")), setup.rng.word());
     let shaders = [0, 1, 2].map(|kind| setup.shader_with(glsl!("plot.vert"), &[("KIND", kind)]));
 
-    let gpu = setup.start_with(Features { large_points: true, ..Features::default() })?;
+    let gpu = setup.start_with(&[Feature::LargePoints])?;
     let screen = gpu.screen(setup.size);
     let pass = gpu.pass(&[Attachment::color(screen, [0.2, 0.2, 0.25, 1.0]).then_shown()]);
     type Topology = vk::PrimitiveTopology;

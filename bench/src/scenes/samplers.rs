@@ -46,7 +46,7 @@ fn build(setup: &mut Setup) -> Result<Workload, Unsupported> {
     });
     let (compressed, plane) = (compress(&textures[1]), Mesh::plane());
 
-    let gpu = setup.start_with(Features { anisotropy: true, bc_textures: true, ..Features::default() })?;
+    let gpu = setup.start_with(&[Feature::Anisotropy, Feature::Bc])?;
     let (screen, size) = (gpu.screen(setup.size), setup.size);
     let pass = gpu.pass(&[Attachment::color(screen, [0.1, 0.1, 0.12, 1.0]).then_shown()]);
     let (plane, globals, flat) = (plane.upload(&gpu), gpu.uniform::<Globals>(), gpu.texture(&textures[0]));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ash::vk::{self, GraphicsPipelineLibraryFlagsEXT as Parts};
-use softlane_device::{GraphicsState, Module, Shader, Specialization, Stage, with_default_float_state};
+use softlane_device::{GraphicsState, Module, PipelineLayout, Shader, Specialization, Stage, with_default_float_state};
 
 use super::device::Device;
 use super::graphics_state;
@@ -22,6 +22,7 @@ pub struct Library {
     parts: Parts,
     shaders: Vec<Arc<Shader>>,
     state: GraphicsState,
+    layout: Option<Arc<PipelineLayout>>,
 }
 
 impl Library {
@@ -35,6 +36,7 @@ impl Library {
                 return Err(Failure::invalid("only libraries can be linked"));
             };
             all.parts |= library.parts;
+            all.layout = library.layout.clone().or(all.layout);
             all.shaders.extend_from_slice(&library.shaders);
             graphics_state::adopt(&mut all.state, library.parts, &library.state);
         }
@@ -47,6 +49,9 @@ impl Library {
                     all.shaders.push(shader(device, stage)?);
                 }
             }
+        }
+        if !is_library || !all.shaders.is_empty() {
+            all.layout = info.layout.optional().map(|layout| layout.root.clone()).or(all.layout);
         }
         all.parts |= own;
         graphics_state::read(info, own, &mut all.state).map(|()| all)
@@ -151,13 +156,8 @@ pub unsafe fn create_graphics(
         if is_library {
             return Ok(Pipeline::Library(Box::new(library)));
         }
-        let layout = info.layout.optional().ok_or_else(|| Failure::invalid("the pipeline has no layout"))?;
-        Ok(Pipeline::Complete(softlane_device::Pipeline::graphics(
-            device,
-            &layout.root,
-            library.shaders,
-            library.state,
-        )?))
+        let layout = library.layout.ok_or_else(|| Failure::invalid("the pipeline has no layout"))?;
+        Ok(Pipeline::Complete(softlane_device::Pipeline::graphics(device, &layout, library.shaders, library.state)?))
     };
     create_each(device, slice(infos, count), callbacks, out, |info| (info.p_next, info.flags), create)
 }

@@ -50,7 +50,8 @@ impl<'a> Feedback<'a> {
 fn primitives_are_captured_in_order_with_their_provoking_vertex() {
     const VERTICES: u32 = 20_000;
     let gpu = Gpu::new();
-    let cases: [(_, _, fn(u32) -> [u32; 3]); 4] = [
+    type Triangle = fn(u32) -> [u32; 3];
+    let cases: [(_, _, Triangle); 4] = [
         (Topology::TRIANGLE_STRIP, Provoking::FIRST_VERTEX, |i| [i, i + 1 + i % 2, i + 2 - i % 2]),
         (Topology::TRIANGLE_STRIP, Provoking::LAST_VERTEX, |i| [i + i % 2, i + 1 - i % 2, i + 2]),
         (Topology::TRIANGLE_FAN, Provoking::FIRST_VERTEX, |i| [i + 1, i + 2, 0]),
