@@ -92,7 +92,11 @@ unsafe fn shader(device: &Device, info: &vk::PipelineShaderStageCreateInfo) -> R
         }
     }
     let name = CStr::from_ptr(info.p_name).to_string_lossy();
-    Ok(Shader::new(device, info.module.object(), &name, stage, &specialization)?)
+    let module = match chain::find::<vk::ShaderModuleCreateInfo>(info.p_next) {
+        Some(code) if info.module.optional().is_none() => &create_shader_module(device, code)?,
+        _ => info.module.object(),
+    };
+    Ok(Shader::new(device, module, &name, stage, &specialization)?)
 }
 
 /// Leaves null for each pipeline that is not made, and gives the first failure.

@@ -39,10 +39,10 @@ struct Output {
 impl Output {
     fn show(&self, index: usize, screenshots: &[(usize, &Screenshot)]) {
         let frame = &self.frames[index];
+        screenshots.iter().for_each(|&(place, screenshot)| screenshot.take(place, frame, self.format));
         if let Err(failure) = self.window.show(index, frame) {
             *self.failure.lock().unwrap_or_else(PoisonError::into_inner) = Some(failure);
         }
-        screenshots.iter().for_each(|&(place, screenshot)| screenshot.take(place, frame, self.format));
     }
 
     fn check(&self) -> Result {
