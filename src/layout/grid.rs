@@ -53,6 +53,11 @@ impl<const N: usize> Grid<N> {
     }
 }
 
+/// `1 byte` or `2 bytes`.
+pub fn bytes(count: u64) -> String {
+    format!("{count} byte{}", if count == 1 { "" } else { "s" })
+}
+
 /// A cell for a value that may be absent.
 pub fn optional(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()

@@ -19,15 +19,15 @@ mod outline;
 mod page;
 mod rules;
 mod table;
+mod wgsl;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::thread;
 
 use softlane_script::STACK_SIZE;
 pub use softlane_shader::{Block, BlockKind, Interface, Layout, Scalar, ScalarKind};
-use softlane_shader::{Declarations, Member, Module, Shape, Specialization};
+use softlane_shader::{Declarations, Module, Specialization};
 
 pub use self::decode::{decode, read_buffer, shortfall};
 pub use self::emit::HostLanguage;
@@ -69,7 +69,11 @@ impl Layouts {
         let spirv = source.compile()?;
         let declared = declarations(&spirv.words, &Specialization::default());
         let declared = declared.map_err(|cause| Error::new(format!("{}: {cause}", source.path().display())))?;
-        let blocks = declared.blocks.into_iter().map(|block| as_written(block, spirv.dialect));
+        let blocks = declared.blocks.into_iter().map(if spirv.dialect == Dialect::WebGpu {
+            wgsl::as_written
+        } else {
+            |block| block
+        });
         Ok(Self {
             blocks: blocks.map(|item| Listed { item, shaders: Vec::new() }).collect(),
             interfaces: declared.interfaces.into_iter().map(|item| Listed { item, shaders: Vec::new() }).collect(),
@@ -174,23 +178,4 @@ impl Layouts {
 
 fn declarations(words: &[u32], specialization: &Specialization) -> Result<Declarations, softlane_shader::Error> {
     Declarations::new(&Module::parse(words)?, specialization)
-}
-
-/// A block without the nameless struct that naga puts around a WGSL variable.
-fn as_written(block: Block, dialect: Dialect) -> Block {
-    let Shape::Struct { name: None, members } = &block.layout.shape else { return block };
-    let [Member { name: None, offset: 0, layout, .. }] = &members[..] else { return block };
-    match (&layout.shape, &block.instance) {
-        (Shape::Struct { name: Some(name), .. }, _) => {
-            Block { name: name.to_string(), layout: layout.clone(), ..block }
-        }
-        (_, Some(instance)) if dialect == Dialect::WebGpu => {
-            let member =
-                Member { name: Some(instance.as_str().into()), offset: 0, layout: layout.clone(), points_to: None };
-            let layout =
-                Arc::new(Layout { size: layout.size, shape: Shape::Struct { name: None, members: vec![member] } });
-            Block { name: instance.clone(), layout, ..block }
-        }
-        _ => block,
-    }
 }

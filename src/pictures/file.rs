@@ -1,9 +1,8 @@
 //! Reads and writes pictures.
 
-use std::io::Cursor;
+use std::io::{Cursor, Write};
 use std::path::Path;
 
-use image::codecs::pnm::{PnmEncoder, PnmSubtype, SampleEncoding};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, ImageResult};
 
 use crate::{Error, write_file};
@@ -35,9 +34,10 @@ pub fn encode_picture(picture: &DynamicImage, format: ImageFormat) -> ImageResul
     let mut file = Cursor::new(Vec::new());
     let is_float = matches!(picture.color(), ColorType::Rgb32F | ColorType::Rgba32F);
     match format {
+        // The header has the very bytes that Amber and VkRunner write, so that old dumps still compare equal.
         ImageFormat::Pnm => {
-            let ppm = PnmEncoder::new(&mut file).with_subtype(PnmSubtype::Pixmap(SampleEncoding::Binary));
-            picture.to_rgb8().write_with_encoder(ppm)?;
+            write!(file, "P6\n{} {}\n255\n", picture.width(), picture.height())?;
+            file.write_all(&picture.to_rgb8())?;
         }
         ImageFormat::OpenExr if !is_float => picture.to_rgba32f().write_to(&mut file, format)?,
         ImageFormat::Png if is_float => picture.to_rgba16().write_to(&mut file, format)?,

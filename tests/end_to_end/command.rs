@@ -1,9 +1,15 @@
 //! The contract of docs/command.md.
 
+mod diff;
+mod dumps;
 mod exec;
+mod layout;
 mod process;
+mod references;
 
 use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -45,13 +51,36 @@ struct Folder(TempDir);
 
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Self {
-        let folder = TempDir::new().unwrap();
-        for (name, text) in files {
-            let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        Self(folder)
+        let folder = Self(TempDir::new().unwrap());
+        files.iter().for_each(|(name, text)| folder.write(name, text));
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Calls any subcommand.
+    fn call(&self, arguments: &str) -> Output {
+        output(softlane().current_dir(&self.0).args(arguments.split_whitespace()))
+    }
+
+    /// Runs another program, which must succeed.
+    #[track_caller]
+    fn tool(&self, line: &str) -> String {
+        let mut words = line.split_whitespace();
+        let done = output(Command::new(words.next().unwrap()).current_dir(&self.0).args(words));
+        assert_eq!(done.status, 0, "{line}: {}{}", done.stdout, done.stderr);
+        done.stdout
     }
 
     fn run(&self, arguments: &str) -> Output {
@@ -74,6 +103,22 @@ impl Output {
     }
 
     #[track_caller]
+    fn says(&self, status: i32, text: &str) -> &Self {
+        assert!(
+            self.status == status && self.stdout.contains(text),
+            "status {}, no {text:?} in:\n{}{}",
+            self.status,
+            self.stdout,
+            self.stderr
+        );
+        self
+    }
+
+    fn json(&self) -> serde_json::Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|cause| panic!("{cause}: {}{}", self.stdout, self.stderr))
+    }
+
+    #[track_caller]
     fn explains(&self, text: &str) -> &Self {
         assert!(self.stderr.contains(text), "no {text:?} in:\n{}", self.stderr);
         self
@@ -93,6 +138,24 @@ fn a_failure_shows_its_line_and_both_values() {
         .assert(1, "FAIL a.amber\n0 passed, 1 failed, 0 skipped\n")
         .explains("a.amber:13: byte 4 of `data`: expected 5, actual 4")
         .explains("EXPECT data IDX 0 EQ 2 5 6");
+}
+
+#[test]
+fn a_failure_names_the_member_at_its_byte() {
+    let script = DOUBLE
+        .replace("buffer Data { uint values[]; };", "buffer Data { uint values[3]; uvec2 pairs[]; } data;")
+        .replace("{ values[", "{ data.values[")
+        .replace("DATA 1 2 3 END", "SIZE 80 FILL 0")
+        .replace("BINDING 0", "BINDING 0 DESCRIPTOR_OFFSET 256");
+    for (byte, ending) in [
+        (260, "differ); that byte is `data.values[1]` (uint) of block `Data`\n"),
+        (268, "differ); that byte is padding after `data.values[2]` (uint) of block `Data`\n"),
+        (284, "differ); that byte is `data.pairs[1].y` (uint) of block `Data`\n"),
+        (4, "differ)\n"),
+    ] {
+        let script = script.replace("IDX 0 EQ 2 4 6", &format!("IDX {byte} EQ 7"));
+        Folder::with(&[("a.amber", &script)]).run("a.amber").explains(ending);
+    }
 }
 
 #[test]

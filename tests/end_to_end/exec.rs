@@ -111,7 +111,7 @@ fn info_tells_what_is_there_and_what_is_missing() {
     for (arguments, status) in [("info", 0), ("icd", 2), ("exec true", 2)] {
         let ran = output(Command::new(&command).args(arguments.split(' ')));
         assert!(
-            ran.status == status && (ran.stdout + &ran.stderr).contains("tarball, .deb and Python wheel"),
+            ran.status == status && (ran.stdout + ran.stderr.as_str()).contains("tarball, .deb and Python wheel"),
             "{arguments}"
         );
     }

@@ -2,11 +2,10 @@
 
 mod process;
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, fs};
 
-use image::{Rgba, RgbaImage};
 use libtest_mimic::{Arguments, Failed, Trial};
 use softlane_jit::Backend;
 
@@ -16,11 +15,6 @@ const THREADS: [&str; 3] = ["1", "2", "7"];
 
 fn main() -> ExitCode {
     let (cases, pictures) = (find("tests/cases"), find("tests/pictures"));
-    if env::var_os("SOFTLANE_UPDATE_PICTURES").is_some() {
-        pictures
-            .iter()
-            .for_each(|script| drop(draw(script, &["--backend", "interpreter"], &reference(script)).unwrap()));
-    }
     let mut trials = Vec::new();
     for backend in Backend::ALL {
         let (backend, lacking) = (backend.name(), !backend.is_available());
@@ -49,26 +43,22 @@ fn passes(script: &Path, backend: &str) -> Result<(), Failed> {
 }
 
 fn draws_its_reference(script: &Path, backend: &str) -> Result<(), Failed> {
-    let expected = image::open(reference(script))?.into_rgba8();
-    for threads in THREADS {
-        let picture = format!("{}/{}-{backend}-{threads}.png", env!("CARGO_TARGET_TMPDIR"), stem(script));
-        if draw(script, &["--backend", backend, "--threads", threads], &picture)? != expected {
-            return Err(format!("{picture} differs from {}", reference(script)).into());
-        }
-        fs::remove_file(picture)?;
-    }
-    Ok(())
+    THREADS.into_iter().try_for_each(|threads| compare(script, backend, &["--backend", backend, "--threads", threads]))
 }
 
 /// Keeps a wrong picture from becoming the reference. Drivers differ in rounding, and in a few pixels at edges.
 fn resembles(script: &Path, driver: &str) -> Result<(), Failed> {
-    let picture = format!("{}/{}-lavapipe.png", env!("CARGO_TARGET_TMPDIR"), stem(script));
-    let (theirs, ours) = (draw(script, &["--driver", driver], &picture)?, image::open(reference(script))?.into_rgba8());
-    let differs = |(a, b): &(&Rgba<u8>, &Rgba<u8>)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > 16);
-    match theirs.pixels().zip(ours.pixels()).filter(differs).count() {
-        count if theirs.dimensions() == ours.dimensions() && count * 400 <= ours.pixels().len() => Ok(()),
-        count => Err(format!("{count} pixels of {picture} are far from {}", reference(script)).into()),
-    }
+    compare(script, "lavapipe", &["--driver", driver, "--tolerance", "16", "--max-pixels", "0.25%"])
+}
+
+/// A failure leaves a page with both pictures behind.
+fn compare(script: &Path, label: &str, options: &[&str]) -> Result<(), Failed> {
+    let options = [options, &["--reference", "reference-images"]].concat();
+    run(script, &options).map_err(|failure| {
+        let page = format!("{}/{}-{label}.html", env!("CARGO_TARGET_TMPDIR"), stem(script));
+        output(softlane().arg("run").args(options).args(["--report", &page]).arg(script));
+        format!("{}see {page}", failure.message().unwrap_or_default()).into()
+    })
 }
 
 fn find(folder: &str) -> Vec<PathBuf> {
@@ -81,16 +71,7 @@ fn stem(script: &Path) -> String {
     script.file_stem().unwrap().display().to_string()
 }
 
-fn reference(script: &Path) -> String {
-    format!("reference-images/{}.png", stem(script))
-}
-
 fn run(script: &Path, options: &[&str]) -> Result<(), Failed> {
     let Output { status, stdout, stderr } = output(softlane().arg("run").args(options).arg(script));
     if status == 0 && stdout.starts_with("PASS ") { Ok(()) } else { Err(format!("{stdout}{stderr}").into()) }
-}
-
-fn draw(script: &Path, options: &[&str], picture: &str) -> Result<RgbaImage, Failed> {
-    run(script, &[options, &["-i", picture]].concat())?;
-    Ok(image::open(picture)?.into_rgba8())
 }

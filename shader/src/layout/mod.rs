@@ -79,7 +79,8 @@ pub struct Member {
 }
 
 impl Layout {
-    pub(crate) fn new(shape: Shape) -> Arc<Self> {
+    /// Works out the size.
+    pub fn new(shape: Shape) -> Arc<Self> {
         let size = match &shape {
             Shape::Scalar(scalar) => scalar.bytes(),
             Shape::Sequence(Sequence { count: Some(count @ 1..), stride, element, .. }) => {

@@ -111,6 +111,16 @@ impl Type {
         Self::array(Scalar { kind: ScalarKind::Unsigned, bits: 8 }, &[count])
     }
 
+    /// Long runs are words where they can be, since bytemuck's default features stop at 32 elements.
+    fn padding(offset: u64, size: u64) -> Self {
+        let in_words = size > 32 && offset.is_multiple_of(4) && size.is_multiple_of(4);
+        if in_words {
+            Self::array(Scalar { kind: ScalarKind::Unsigned, bits: 32 }, &[size / 4])
+        } else {
+            Self::bytes(size)
+        }
+    }
+
     fn is_open(&self) -> bool {
         self.dimensions.first() == Some(&None)
     }
@@ -197,7 +207,7 @@ impl Plan {
         let (mut fields, mut end, mut holes) = (Vec::new(), 0, 0..);
         let mut pad = |offset: u64, end: u64| {
             let name = (end > offset).then(|| names.fresh(&format!("_pad{}", holes.next().unwrap_or(0))))?;
-            Some(Field { name, offset, ty: Type::bytes(end - offset), comment: None })
+            Some(Field { name, offset, ty: Type::padding(offset, end - offset), comment: None })
         };
         for (field, size) in placed {
             fields.extend(pad(end, field.offset));

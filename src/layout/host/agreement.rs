@@ -6,7 +6,7 @@ use softlane_shader::{Layout, Part, Sequence, Shape, join_path};
 
 use super::pairing::{lies_in_gap, pair};
 use super::{HostField, HostShape, HostType, is_padding, plain, value};
-use crate::layout::grid::Grid;
+use crate::layout::grid::{Grid, bytes};
 use crate::layout::outline::type_name;
 use crate::layout::rules::{Rules, is_open};
 
@@ -238,8 +238,7 @@ fn fit_size(layout: &Layout, host: &HostType, room: u64) -> value::Fit {
 }
 
 fn mend(wanted: u64, actual: u64, place: &str) -> String {
-    let count = wanted.abs_diff(actual);
-    let bytes = if count == 1 { "1 byte".into() } else { format!("{count} bytes") };
+    let bytes = bytes(wanted.abs_diff(actual));
     if wanted > actual { format!("add {bytes} of padding {place}") } else { format!("remove {bytes} {place}") }
 }
 

@@ -7,7 +7,7 @@ mod value;
 
 use std::sync::Arc;
 
-use softlane_shader::{Layout, Part, ScalarKind, Shape};
+use softlane_shader::{Layout, Member, Part, ScalarKind, Shape};
 
 pub use self::agreement::Agreement;
 
@@ -92,11 +92,16 @@ fn plain(name: &str) -> String {
     name.strip_prefix("m_").unwrap_or(name).replace('_', "").to_lowercase()
 }
 
-/// Whether a name says that its field only fills a gap: `_pad0`, `reserved`, `tail_padding`.
+const PADDING_WORDS: [&str; 7] = ["pad", "padding", "reserved", "unused", "dummy", "filler", "spare"];
+
+/// Whether a field's name suggests that it only fills a gap: `_pad0`, `color_pad`, `tailPadding`.
 fn is_padding(name: &str) -> bool {
-    const WORDS: [&str; 8] = ["pad", "pads", "padding", "reserved", "unused", "dummy", "filler", "spare"];
-    let has_word = name.split(|c: char| !c.is_alphabetic()).any(|word| WORDS.contains(&word.to_lowercase().as_str()));
-    let in_camel_case = name.contains("Padding")
-        || WORDS.iter().filter_map(|word| name.strip_prefix(word)).any(|rest| rest.starts_with(char::is_uppercase));
-    has_word || in_camel_case
+    let mut words = name.split(|c: char| !c.is_alphabetic());
+    words.any(|word| PADDING_WORDS.contains(&word.to_lowercase().as_str())) || name.contains("Padding")
+}
+
+/// Whether a shader's member is named as nothing but padding. It needs no field, so `launch_pad` must not count.
+fn is_filler(member: &Member) -> bool {
+    let letters = member.name.as_deref().unwrap_or_default().trim_matches(|c: char| !c.is_alphabetic());
+    PADDING_WORDS.contains(&letters.to_lowercase().as_str())
 }

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use softlane_shader::{Layout, Member, SequenceKind};
+use softlane_shader::{Layout, SequenceKind};
 
-use super::{HostField, HostShape, HostType, is_padding, plain};
+use super::{HostField, HostShape, HostType, is_filler, is_padding, plain};
 use crate::layout::rules::{by_offset, is_open};
 
 pub struct Pairs<'a> {
@@ -17,7 +17,6 @@ pub struct Pairs<'a> {
 
 /// Pairs by name where that fits, whatever the style, and the rest in order.
 pub fn pair<'a>(layout: &Layout, fields: &'a [HostField]) -> Pairs<'a> {
-    let is_filler = |member: &Member| member.name.as_deref().is_some_and(is_padding);
     let members: Vec<_> = by_offset(layout).into_iter().filter(|(_, member)| !is_filler(member)).collect();
 
     let mut free: Vec<_> = fields.iter().map(Some).collect();
@@ -48,7 +47,7 @@ pub fn pair<'a>(layout: &Layout, fields: &'a [HostField]) -> Pairs<'a> {
 
 /// Whether a field covers no byte that a member needs.
 pub fn lies_in_gap(field: &HostField, layout: &Layout) -> bool {
-    layout.members().iter().filter(|member| !member.name.as_deref().is_some_and(is_padding)).all(|member| {
+    layout.members().iter().filter(|member| !is_filler(member)).all(|member| {
         let start = u64::from(member.offset);
         field.offset + field.ty.size <= start
             || !is_open(&member.layout) && start + u64::from(member.layout.size) <= field.offset
@@ -66,6 +65,6 @@ fn components(queue: &mut VecDeque<&HostField>, layout: &Layout, waiting: usize)
     let fields: Vec<_> = queue.drain(..count).map(|f| HostField { offset: f.offset - offset, ..f.clone() }).collect();
     let size = fields.iter().map(|field| field.offset + field.ty.size).max()?;
     let name = fields.iter().map(|field| field.name.as_str()).collect::<Vec<_>>().join(",");
-    let ty = HostType { name: format!("{count} of {}", fields[0].ty.name), size, shape: HostShape::Struct(fields) };
+    let ty = HostType { name: format!("{count} x {}", fields[0].ty.name), size, shape: HostShape::Struct(fields) };
     Some(HostField { name, offset, ty: Arc::new(ty) })
 }

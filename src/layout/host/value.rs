@@ -3,6 +3,7 @@
 use softlane_shader::{Layout, Scalar, ScalarKind};
 
 use super::{HostShape, HostType, is_padding};
+use crate::layout::grid::bytes;
 use crate::layout::outline::majorness;
 
 /// A remark on what agrees, or else the rest of a sentence about the member: "is float in the shader, but ...".
@@ -21,10 +22,10 @@ struct HostScalar {
 pub fn fit(layout: &Layout, host: &HostType, room: u64) -> Fit {
     let differs = || {
         format!(
-            "is {layout} ({} bytes) in the shader, but {} ({} bytes) on the host",
-            layout.extent(),
+            "is {layout} ({}) in the shader, but {} ({}) on the host",
+            bytes(layout.extent()),
             host.name,
-            host.size
+            bytes(host.size)
         )
     };
     let matrix = layout.matrix_stride().zip(layout.matrix_vectors()).zip(majorness(layout));
