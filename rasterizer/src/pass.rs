@@ -1,6 +1,6 @@
 //! The attachments that a run of draws renders to.
 
-use softlane_texel::Format;
+use softlane_texel::{Format, Reduction};
 
 use crate::{MAX_COLOR_ATTACHMENTS, Rect};
 
@@ -16,6 +16,8 @@ pub struct Pass {
     pub colors: [Option<Attachment>; MAX_COLOR_ATTACHMENTS],
     pub depth: Option<Attachment>,
     pub stencil: Option<Attachment>,
+    /// How depth and stencil are resolved, unless it is to their first sample.
+    pub depth_stencil_reductions: [Option<Reduction>; 2],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +27,7 @@ pub struct Attachment {
     pub clear: Option<[u32; 4]>,
     /// Whether the surface is wanted afterwards. If not, it may or may not be written.
     pub store: bool,
-    /// Receives the mean of the samples, or the first one if they are not colours or are integers.
+    /// For colours, receives the mean of the samples, or the first one of integers.
     pub resolve: Option<Surface>,
 }
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use softlane_ir::Function;
 use softlane_jit::{Jit, Kernel};
 use softlane_shader::Bindings;
-use softlane_texel::{Format, encode_clear};
+use softlane_texel::{Format, Reduction, encode_clear};
 
 use crate::geometry::{Chunk, GeometryWorker, Jobs, Scene};
 use crate::kernels::{self, CoverageState};
@@ -27,7 +27,7 @@ pub struct Rasterizer {
     jit: Arc<Jit>,
     /// Kernels that depend on a little fixed-function state and on no shader.
     coverage_kernels: Memo<CoverageState, Arc<Kernel>>,
-    resolve_kernels: Memo<(Format, u32), Arc<Kernel>>,
+    resolve_kernels: Memo<(Format, u32, Reduction), Arc<Kernel>>,
     clear_texels: Memo<(Format, [u32; 4]), [u8; 16]>,
     geometry_workers: Pool<GeometryWorker>,
     tile_workers: Pool<TileWorker>,
@@ -70,8 +70,9 @@ impl Rasterizer {
     /// nothing else may use the surfaces' render area meanwhile. Each pipeline must have the pass's sample count.
     pub unsafe fn render(&self, pass: &Pass, draws: &[Draw], cancel: &AtomicU32) -> Result<(), Error> {
         let samples = pass.samples;
-        let resolver =
-            |format| self.resolve_kernels.get((format, samples), || self.share(kernels::resolve(format, samples)));
+        let resolver = |format, how| {
+            self.resolve_kernels.get((format, samples, how), || self.share(kernels::resolve(format, samples, how)))
+        };
         let clear_texel = |format, value| self.clear_texels.get((format, value), || Ok(encode_clear(format, value)));
         let targets = Target::all(pass, draws, clear_texel, resolver)?;
         let grid = Grid::new(pass.area, pass.layers);

@@ -24,5 +24,5 @@ pub use image::{Image, TexelLocation};
 pub use layout::{ImageLayout, LevelLayout, MAX_IMAGE_BYTES, MAX_LEVELS};
 pub use sampler::{AddressMode, Filter, MAX_ANISOTROPY, MAX_LOD_BIAS, Reduction, SamplerDescriptor, SamplerState};
 pub use sampling::{ColorModel, Conversion, Lod, Lookup, Sampler};
-pub use transfer::{Transfer, TransferKind, TransferState, resolve};
+pub use transfer::{Transfer, TransferKind, TransferState};
 pub use view::{ImageDescriptor, Swizzle, View, ViewInfo, ViewKind, ViewState};

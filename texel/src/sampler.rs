@@ -18,7 +18,7 @@ pub enum Filter {
     Linear,
 }
 
-/// What a linear filter makes of the texels that have some weight.
+/// How a pixel's samples, or the texels that a linear filter gives some weight, become one colour.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Reduction {
     #[default]
@@ -48,6 +48,8 @@ pub struct SamplerState {
     pub compare: Option<CompareOp>,
     pub unnormalized: bool,
     pub anisotropic: bool,
+    /// Each face of a cube is sampled as an image of its own.
+    pub cube_seams: bool,
     pub reduction: Reduction,
     pub conversion: Option<Conversion>,
 }

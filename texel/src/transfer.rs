@@ -3,11 +3,11 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
-use softlane_ir::{Address, Builder, Function, Type, Value};
+use softlane_ir::{Address, Binary, Builder, Function, Type, Value};
 
 use crate::codec::{decode, encode, load_texel, store_texel};
 use crate::{
-    AddressMode, Aspects, Filter, Format, Image, ImageDescriptor, Lod, Lookup, Sampler, SamplerDescriptor,
+    AddressMode, Aspects, Filter, Format, Image, ImageDescriptor, Lod, Lookup, Reduction, Sampler, SamplerDescriptor,
     SamplerState, TexelLocation, View, ViewKind, ViewState,
 };
 
@@ -157,7 +157,9 @@ impl TransferState {
         };
         let read = || match self.kind {
             TransferKind::Resolve { samples } => resolve(b, format, samples, |sample| texel(0, 0, sample)),
-            TransferKind::Blit(_) => mean(b, side * side, |index| texel(index % side, index / side, 0)),
+            TransferKind::Blit(_) => {
+                Reduction::Average.of(b, side * side, |index| texel(index % side, index / side, 0))
+            }
         };
         source.swizzle(b, || b.choose(wanted, read, || [b.zero(format.channel_type()); 4]))
     }
@@ -198,11 +200,21 @@ fn run_of_texels(b: &Builder, image: Image, first: [Value; 3], step: u32, sample
 }
 
 /// The mean of a pixel's samples, or the first one for integer, depth and stencil formats.
-pub fn resolve(b: &Builder, format: Format, samples: u32, sample: impl Fn(u32) -> [Value; 4]) -> [Value; 4] {
-    mean(b, if format.is_integer() || format.aspects() != Aspects::COLOR { 1 } else { samples }, sample)
+fn resolve(b: &Builder, format: Format, samples: u32, sample: impl Fn(u32) -> [Value; 4]) -> [Value; 4] {
+    let is_averaged = !format.is_integer() && format.aspects() == Aspects::COLOR;
+    Reduction::Average.of(b, if is_averaged { samples } else { 1 }, sample)
 }
 
-fn mean(b: &Builder, count: u32, color: impl Fn(u32) -> [Value; 4]) -> [Value; 4] {
-    let add = |sum: [Value; 4], color: [Value; 4]| std::array::from_fn(|channel| b.add(sum[channel], color[channel]));
-    (1..count).map(&color).fold(color(0), add).map(|sum| if count == 1 { sum } else { b.mul(sum, 1.0 / count as f32) })
+impl Reduction {
+    /// Makes one colour of `count`.
+    pub fn of(self, b: &Builder, count: u32, color: impl Fn(u32) -> [Value; 4]) -> [Value; 4] {
+        let op = match self {
+            Self::Average => Binary::Add,
+            Self::Min => Binary::Min,
+            Self::Max => Binary::Max,
+        };
+        let combine = |all: [Value; 4], next: [Value; 4]| std::array::from_fn(|it| b.binary(op, all[it], next[it]));
+        let all = (1..count).map(&color).fold(color(0), combine);
+        if self == Self::Average && count > 1 { all.map(|sum| b.mul(sum, 1.0 / count as f32)) } else { all }
+    }
 }

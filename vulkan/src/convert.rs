@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ash::vk;
 use softlane_device::rasterizer::{CullMode, FrontFace, LogicOp, Rect, StencilOp, StencilTest, Topology, Viewport};
-use softlane_device::texel::{Aspect, Aspects, CompareOp, Filter, Format, Swizzle};
+use softlane_device::texel::{Aspect, Aspects, CompareOp, Filter, Format, Reduction, Swizzle};
 use softlane_device::{BindPoint, Faces, QueryResultLayout, Setting};
 
 use crate::abi::{Failure, Result};
@@ -44,6 +44,15 @@ pub fn swizzle(vk::ComponentMapping { r, g, b, a }: vk::ComponentMapping) -> [Sw
     })
 }
 
+pub fn reduction(mode: vk::ResolveModeFlags) -> Option<Reduction> {
+    match mode {
+        vk::ResolveModeFlags::AVERAGE => Some(Reduction::Average),
+        vk::ResolveModeFlags::MIN => Some(Reduction::Min),
+        vk::ResolveModeFlags::MAX => Some(Reduction::Max),
+        _ => None,
+    }
+}
+
 pub fn compare_op(op: vk::CompareOp) -> Result<CompareOp> {
     known(op.as_raw(), CompareOp::from_raw, "comparison")
 }
@@ -67,6 +76,10 @@ pub fn front_face(face: vk::FrontFace) -> Result<FrontFace> {
 pub fn stencil_test([fail, pass, depth_fail]: [vk::StencilOp; 3], compare: vk::CompareOp) -> Result<StencilTest> {
     let op = |op: vk::StencilOp| known(op.as_raw(), StencilOp::from_raw, "stencil operation");
     Ok(StencilTest { compare: compare_op(compare)?, fail: op(fail)?, pass: op(pass)?, depth_fail: op(depth_fail)? })
+}
+
+pub fn color_writes(enables: &[vk::Bool32]) -> Setting {
+    Setting::DisabledColors(enables.iter().rfold(0, |bits, &enable| bits << 1 | u32::from(!on(enable))))
 }
 
 pub fn faces(mask: vk::StencilFaceFlags) -> Faces {

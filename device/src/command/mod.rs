@@ -89,24 +89,48 @@ pub struct CapturedDraw {
 /// The frequent commands need no allocation, and the others are boxed to keep them all small.
 pub(crate) enum Command {
     BindPipeline(Arc<Pipeline>),
-    BindSet { point: BindPoint, index: u8, set: Arc<DescriptorSet>, dynamic_offsets: Words },
-    PushConstants { first_word: u32, words: Words },
+    BindSet {
+        point: BindPoint,
+        index: u8,
+        set: Arc<DescriptorSet>,
+        dynamic_offsets: Words,
+    },
+    PushConstants {
+        first_word: u32,
+        words: Words,
+    },
     Set(Setting),
-    BindVertices { binding: u8, buffer: Option<MemoryRange> },
-    BindIndices { index_size: u8, buffer: Option<MemoryRange> },
-    BindCapture { binding: u8, buffer: MemoryRange },
+    BindVertices {
+        binding: u8,
+        buffer: Option<MemoryRange>,
+    },
+    BindIndices {
+        index_size: u8,
+        buffer: Option<MemoryRange>,
+    },
+    BindCapture {
+        binding: u8,
+        buffer: MemoryRange,
+    },
 
-    BeginCondition { value: MemoryRange, inverted: bool },
+    BeginCondition {
+        value: MemoryRange,
+        inverted: bool,
+    },
     EndCondition,
     BeginCapture(Box<CaptureCounters>),
     EndCapture(Box<CaptureCounters>),
     BeginRendering(Box<Rendering>),
     EndRendering,
-    Draw(DrawCall),
+    /// With its `DrawIndex`.
+    Draw(DrawCall, u32),
     DrawIndirect(Box<Indirect>),
     DrawCaptured(Box<CapturedDraw>),
     ClearAttachment(Box<ClearAttachment>),
-    Dispatch { base: [u32; 3], counts: [u32; 3] },
+    Dispatch {
+        base: [u32; 3],
+        counts: [u32; 3],
+    },
     DispatchIndirect(MemoryRange),
 
     Copy(Box<Block<Rows>>),
@@ -118,8 +142,16 @@ pub(crate) enum Command {
     StoreEvent(Arc<Flag>, bool),
     WaitEvent(Arc<Flag>),
     ResetQueries(Arc<QueryPool>, Range<u32>),
-    BeginQuery { pool: Arc<QueryPool>, query: u32, stream: u8 },
-    EndQuery { pool: Arc<QueryPool>, query: u32, stream: u8 },
+    BeginQuery {
+        pool: Arc<QueryPool>,
+        query: u32,
+        stream: u8,
+    },
+    EndQuery {
+        pool: Arc<QueryPool>,
+        query: u32,
+        stream: u8,
+    },
     Timestamp(Arc<QueryPool>, u32),
     CopyQueries(Box<CopyQueries>),
     Execute(Arc<CommandList>),

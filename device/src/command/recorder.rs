@@ -120,7 +120,12 @@ impl Recorder {
 
     #[inline]
     pub fn draw(&mut self, call: DrawCall) {
-        self.push(Command::Draw(call));
+        self.push(Command::Draw(call, 0));
+    }
+
+    /// Each draw's `DrawIndex` is its place among these.
+    pub fn draw_many(&mut self, calls: impl Iterator<Item = DrawCall>) {
+        (0..).zip(calls).for_each(|(index, call)| self.push(Command::Draw(call, index)));
     }
 
     pub fn draw_indirect(&mut self, draws: Indirect) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use softlane_rasterizer::Rect;
-use softlane_texel::{Aspect, Format};
+use softlane_texel::{Aspect, Format, Reduction};
 
 use super::{Recorder, RenderTarget, Rendering};
 use crate::error::ensure;
@@ -34,6 +34,7 @@ pub struct Subpass {
     pub depth_stencil: Option<usize>,
     pub depth_resolve: Option<usize>,
     pub stencil_resolve: Option<usize>,
+    pub depth_stencil_reductions: [Option<Reduction>; 2],
     pub view_mask: u32,
 }
 
@@ -129,6 +130,7 @@ impl Recorder {
             }),
             depth: target(subpass.depth_stencil, Aspect::Depth, subpass.depth_resolve),
             stencil: target(subpass.depth_stencil, Aspect::Stencil, subpass.stencil_resolve),
+            depth_stencil_reductions: subpass.depth_stencil_reductions,
             ..whole
         })?;
         // Input attachments are read from memory, so a clear must get there first.

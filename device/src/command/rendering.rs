@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use softlane_rasterizer::{Attachment, MAX_SIZE, Pass, Rect};
-use softlane_texel::{Aspect, Features};
+use softlane_texel::{Aspect, Features, Reduction};
 
 use crate::error::ensure;
 use crate::limits::COLOR_ATTACHMENTS;
@@ -31,6 +31,8 @@ pub struct Rendering {
     pub colors: [Option<RenderTarget>; COLOR_ATTACHMENTS],
     pub depth: Option<RenderTarget>,
     pub stencil: Option<RenderTarget>,
+    /// How depth and stencil are resolved, unless it is to their first sample.
+    pub depth_stencil_reductions: [Option<Reduction>; 2],
 }
 
 impl Rendering {
@@ -122,6 +124,7 @@ impl Rendering {
             colors,
             depth,
             stencil,
+            depth_stencil_reductions: self.depth_stencil_reductions,
         }
     }
 }

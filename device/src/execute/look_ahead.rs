@@ -20,7 +20,7 @@ impl Executor<'_> {
         let _ = for_each_command(std::mem::take(&mut self.unseen), &mut |list, command| {
             state.apply(list, command);
             let point = match command {
-                Command::Draw(_) | Command::DrawIndirect(_) | Command::DrawCaptured(_) => BindPoint::Graphics,
+                Command::Draw(..) | Command::DrawIndirect(_) | Command::DrawCaptured(_) => BindPoint::Graphics,
                 Command::Dispatch { .. } | Command::DispatchIndirect(_) => BindPoint::Compute,
                 Command::Blit(blit) => {
                     transfers.insert(blit.transfer.state());

@@ -147,7 +147,7 @@ impl<'a> Executor<'a> {
                 self.is_skipping = (value.span().read::<u32>(0)? == 0) != *inverted;
             }
             Command::EndCondition => self.is_skipping = false,
-            Command::Draw(_)
+            Command::Draw(..)
             | Command::DrawIndirect(_)
             | Command::DrawCaptured(_)
             | Command::ClearAttachment(_)
@@ -159,7 +159,7 @@ impl<'a> Executor<'a> {
             Command::EndCapture(counters) => self.end_capture(counters)?,
             Command::BeginRendering(rendering) => self.begin_rendering(rendering)?,
             Command::EndRendering => self.end_rendering()?,
-            Command::Draw(call) => self.draw(call, 0)?,
+            Command::Draw(call, index) => self.draw(call, *index)?,
             Command::DrawIndirect(draws) => self.draw_indirect(draws)?,
             Command::DrawCaptured(draw) => self.draw_captured(draw)?,
             Command::ClearAttachment(clear) => self.clear_attachment(clear)?,

@@ -64,8 +64,12 @@ impl GraphicsState {
         let depth_test = switches.depth_test && formats.depth.is_some();
         let color_count = formats.colors.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         let colors = formats.colors[..color_count].iter().enumerate().map(|(index, format)| {
-            let Output { write_mask, blend } =
-                self.outputs.get(index).copied().unwrap_or(Output { write_mask: 0, blend: None });
+            let Output { write_mask, blend } = self
+                .outputs
+                .get(index)
+                .copied()
+                .filter(|_| switches.disabled_colors >> index & 1 == 0)
+                .unwrap_or(Output { write_mask: 0, blend: None });
             format.map(|format| ColorTarget { format, write_mask, blend })
         });
         PipelineState {

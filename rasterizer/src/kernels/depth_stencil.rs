@@ -12,10 +12,11 @@ use crate::{DepthStencil, Dynamic, StencilOp, StencilTest, StencilValues};
 
 pub struct Tests {
     pub state: DepthStencil,
-
     pub samples: u32,
     pub pixels: Pixels,
     pub is_front: Value,
+    /// A stencil reference that the shader has written.
+    pub reference: Option<Value>,
 }
 
 impl Tests {
@@ -52,7 +53,8 @@ impl Tests {
             let [front, back] = [0, 1].map(|face| b.and(Param::Dynamic.field(b, Type::I32, offset(face)), 0xff));
             b.select(self.is_front, front, back)
         };
-        let reference = value(offset_of!(StencilValues, reference));
+        let reference =
+            self.reference.map_or_else(|| value(offset_of!(StencilValues, reference)), |it| b.and(it, 0xff));
         let compare_mask = value(offset_of!(StencilValues, compare_mask));
         let write_mask = value(offset_of!(StencilValues, write_mask));
         let planes = Planes::new(Attachments::STENCIL, self.samples);

@@ -51,9 +51,8 @@ fn is_provided(stage: Stage, built_in: BuiltIn, index: u32) -> bool {
         PatchVertices | TessLevelOuter | TessLevelInner => {
             matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation)
         }
-        FragCoord | FrontFacing | PointCoord | SampleId | SamplePosition | SampleMask | FragDepth => {
-            stage == Stage::Fragment
-        }
+        FragCoord | FrontFacing | PointCoord | SampleId | SamplePosition | SampleMask | FragDepth
+        | FragStencilRefEXT => stage == Stage::Fragment,
         _ => false,
     }
 }

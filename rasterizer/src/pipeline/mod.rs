@@ -161,14 +161,20 @@ impl Compiler<'_> {
     /// These keep to one subgroup of lanes, since many draws and patches have only a few vertices.
     fn vertex_stages(&self) -> Result<(Kernel, Option<Tessellation>, Option<Geometry>), Error> {
         let Self { jit, state, stages, bindings, varyings } = *self;
-        let builder = |name| Builder::new(name, SUBGROUP_SIZE);
+        let builder = |name, shader: &Shader| Builder::new(name, shader.subgroup_size().unwrap_or(SUBGROUP_SIZE));
         let rasterizer = VertexSink::Rasterizer(varyings.record, state.rasterization);
         let geometry = stages.geometry.map(|shader| {
             let input = Record::between(stages.tessellation.map_or(stages.vertex, |[_, last]| last), shader);
             // Other drivers tolerate a shader that expects another kind of primitive. It sees the last vertex again.
             let modes = GeometryModes { input_vertices: stages.geometry_inputs(state)?, ..shader.modes().geometry };
-            let kernel =
-                jit.compile(kernels::geometry(builder("geometry"), &input, modes, shader, bindings, rasterizer)?)?;
+            let kernel = jit.compile(kernels::geometry(
+                builder("geometry", shader),
+                &input,
+                modes,
+                shader,
+                bindings,
+                rasterizer,
+            )?)?;
             Ok::<_, Error>(Geometry { modes, input, kernel })
         });
         let geometry = geometry.transpose()?;
@@ -177,13 +183,13 @@ impl Compiler<'_> {
             let (mode, layout) = link_patches(state, stages.vertex, control, evaluation)?;
             let b = Builder::new("control", SUBGROUP_SIZE.max(layout.output_vertices.next_power_of_two()));
             let control = jit.compile(kernels::control(b, &layout, control, bindings)?)?;
-            let b = builder("evaluation");
+            let b = builder("evaluation", evaluation);
             let evaluation = jit.compile(kernels::evaluation(b, &layout, mode.domain, evaluation, bindings, sink)?)?;
             Ok::<_, Error>(Tessellation { mode, layout, control, evaluation })
         });
         let tessellation = tessellation.transpose()?;
         let sink = tessellation.as_ref().map_or(sink, |it| VertexSink::Shader(&it.layout.input));
-        let b = Builder::new("vertex", stages.vertex.subgroup_size().unwrap_or(SUBGROUP_SIZE));
+        let b = builder("vertex", stages.vertex);
         let vertex = jit.compile(kernels::vertex(b, state, stages.vertex, bindings, sink)?)?;
         Ok((vertex, tessellation, geometry))
     }

@@ -48,7 +48,8 @@ impl Plan {
                     input.sampling == Sampling::Centroid || input.slot == Slot::BuiltIn(BuiltIn::SampleMask, 0)
                 }));
         let is_forced_early = shader.is_some_and(|shader| shader.modes().early_fragment_tests);
-        let must_see_all = has_side_effects || sees_coverage || sets(BuiltIn::FragDepth);
+        let must_see_all =
+            has_side_effects || sees_coverage || sets(BuiltIn::FragDepth) || sets(BuiltIn::FragStencilRefEXT);
         let is_late =
             !is_forced_early && !tests.touched().is_empty() && (must_see_all || (kills && !tests.written().is_empty()));
         let early = match is_late {

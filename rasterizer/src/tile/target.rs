@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use softlane_jit::{Kernel, Scratch};
-use softlane_texel::Format;
+use softlane_texel::{Format, Reduction};
 
 use super::layout::{Attachments, Planes};
 use super::memory::{TileMemory, fill_surface};
@@ -38,7 +38,7 @@ impl Target {
         pass: &Pass,
         draws: &[Draw],
         clear_texel: impl Fn(Format, [u32; 4]) -> Result<[u8; 16], Error>,
-        resolver: impl Fn(Format) -> Result<Arc<Kernel>, Error>,
+        resolver: impl Fn(Format, Reduction) -> Result<Arc<Kernel>, Error>,
     ) -> Result<Vec<Self>, Error> {
         let (touched, written) = draws.iter().fold((Attachments::NONE, Attachments::NONE), |all, draw| {
             (all.0 | draw.pipeline.plan.touched, all.1 | draw.pipeline.plan.written)
@@ -46,7 +46,12 @@ impl Target {
         let target = |(id, attachment): (Attachments, Attachment)| {
             let format = attachment.surface.format;
             let words = |texel| bytemuck::cast::<_, [u32; 4]>(texel)[..format.words()].into();
-            let is_averaged = Attachments::COLORS.contains(id) && !format.is_integer() && pass.samples > 1;
+            let reduction = match id {
+                _ if attachment.resolve.is_none() || pass.samples == 1 => None,
+                Attachments::DEPTH => pass.depth_stencil_reductions[0],
+                Attachments::STENCIL => pass.depth_stencil_reductions[1],
+                _ => (!format.is_integer()).then_some(Reduction::Average),
+            };
             Ok(Self {
                 id,
                 attachment,
@@ -54,7 +59,7 @@ impl Target {
                 clear: attachment.clear.map(|value| clear_texel(format, value)).transpose()?.map(words),
                 is_touched: touched.contains(id),
                 is_written: written.contains(id),
-                resolver: attachment.resolve.filter(|_| is_averaged).map(|_| resolver(format)).transpose()?,
+                resolver: reduction.map(|reduction| resolver(format, reduction)).transpose()?,
             })
         };
         let colors = pass.colors.into_iter().enumerate().map(|(index, color)| (Attachments::color(index), color));

@@ -19,7 +19,7 @@ pub(super) fn check_capability(capability: Capability) -> Result<()> {
         WorkgroupMemoryExplicitLayout8BitAccessKHR | WorkgroupMemoryExplicitLayout16BitAccessKHR => {}
         ClipDistance | CullDistance | SampleRateShading | InterpolationFunction | DerivativeControl => {}
         DrawParameters | MultiView | DeviceGroup | DemoteToHelperInvocation => {}
-        TransformFeedback | GeometryStreams => {}
+        TransformFeedback | GeometryStreams | StencilExportEXT => {}
         MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT => {}
         Sampled1D | Image1D | SampledBuffer | ImageBuffer | SampledCubeArray | ImageCubeArray | InputAttachment => {}
         ImageQuery | ImageGatherExtended | MinLod | StorageImageMultisample | ImageMSArray => {}
@@ -106,7 +106,13 @@ impl Program {
             // Halves keep their denormals.
             DenormFlushToZero if instruction.word(2) != 16 => {}
             // These are hints, or what happens anyway.
-            Xfb | OriginUpperLeft | DepthReplacing | DepthGreater | DepthLess | DepthUnchanged => {}
+            StencilRefReplacingEXT
+            | Xfb
+            | OriginUpperLeft
+            | DepthReplacing
+            | DepthGreater
+            | DepthLess
+            | DepthUnchanged => {}
             SignedZeroInfNanPreserve | RoundingModeRTE | SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR => {}
             mode => return Err(unsupported!("execution mode {mode:?}")),
         }

@@ -42,7 +42,7 @@ impl Sampling<'_> {
             normalized: !self.sampler.state.unnormalized,
             offset: self.lookup.offset.get(axis).copied().filter(|&offset| b.as_constant(offset) != Some(0)),
             size: level.size(b, axis),
-            mode: if position.face.is_some() { AddressMode::ClampToEdge } else { self.sampler.state.address[axis] },
+            mode: if self.is_seamless() { AddressMode::ClampToEdge } else { self.sampler.state.address[axis] },
             fixed_point: self.is_fixed_point(reach),
         });
         let axes: SmallVec<[Axis; 3]> = axes.collect();
@@ -50,8 +50,10 @@ impl Sampling<'_> {
         let start = position.layer.into_iter().fold(level.offset(b), layer_start);
         match (&position.face, reach) {
             (None, _) => self.flat_footprint(&axes, level, start, reach),
-            (Some(face), Reach::Nearest) => self.flat_footprint(&axes, level, layer_start(start, face.index), reach),
-            (Some(face), _) => self.seamless_footprint(&axes, level, start, face.index, reach),
+            (Some(face), Reach::Linear | Reach::Mixed { .. } | Reach::Gather) if self.is_seamless() => {
+                self.seamless_footprint(&axes, level, start, face.index, reach)
+            }
+            (Some(face), _) => self.flat_footprint(&axes, level, layer_start(start, face.index), reach),
         }
     }
 

@@ -148,8 +148,12 @@ impl<'a> Sampling<'a> {
     }
 
     fn has_border(&self) -> bool {
-        let kind = self.image.state.kind;
-        !kind.is_cube() && self.sampler.state.address[..kind.axes()].contains(&AddressMode::ClampToBorder)
+        !self.is_seamless()
+            && self.sampler.state.address[..self.image.state.kind.axes()].contains(&AddressMode::ClampToBorder)
+    }
+
+    fn is_seamless(&self) -> bool {
+        self.image.state.kind.is_cube() && !self.sampler.state.cube_seams
     }
 
     fn position(&self) -> Position {

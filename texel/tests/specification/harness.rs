@@ -54,7 +54,7 @@ pub fn address_of<T>(b: &Builder, place: &T) -> Value {
 /// Every format whose texels are stored as they are named.
 pub fn plain_formats() -> impl Iterator<Item = Format> {
     let is_plain = |format: &Format| format.aspects().each().count() == 1 && !format.image_features().is_empty();
-    Format::ALL.iter().copied().filter(is_plain).filter(|format| !format.is_compressed())
+    Format::ALL.iter().copied().filter(is_plain).filter(|format| !format.is_compressed() && !format.is_ycbcr())
 }
 
 pub struct Texture {

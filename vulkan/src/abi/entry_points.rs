@@ -382,12 +382,19 @@ groups! {
         PFN_vkCmdSetLogicOpEXT 2 @record => set::logic_op,
         PFN_vkCmdSetPatchControlPointsEXT 2 @record => set::patch_size,
     }
+    Device NEVER or ext::color_write_enable {
+        PFN_vkCmdSetColorWriteEnableEXT 3 @record => set::color_writes,
+    }
     Device NEVER or ext::conditional_rendering {
         PFN_vkCmdBeginConditionalRenderingEXT 2 @record => draw::begin_condition,
         PFN_vkCmdEndConditionalRenderingEXT 1 @record => draw::end_condition,
     }
     Device NEVER or ext::line_rasterization {
         PFN_vkCmdSetLineStippleKHR 3 @record => set::line_stipple,
+    }
+    Device NEVER or ext::multi_draw {
+        PFN_vkCmdDrawMultiEXT 6 @record => draw::many,
+        PFN_vkCmdDrawMultiIndexedEXT 7 @record => draw::many_indexed,
     }
     Device NEVER or ext::transform_feedback {
         PFN_vkCmdBindTransformFeedbackBuffersEXT 6 @record => capture::bind,

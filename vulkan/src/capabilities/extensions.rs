@@ -28,8 +28,10 @@ pub const INSTANCE: Extensions = extensions![
 
 pub const DEVICE: Extensions = extensions![
     ext::_4444_formats,
+    ext::attachment_feedback_loop_layout,
     ext::border_color_swizzle,
     ext::calibrated_timestamps,
+    ext::color_write_enable,
     ext::conditional_rendering,
     ext::custom_border_color,
     ext::depth_clip_control,
@@ -47,6 +49,8 @@ pub const DEVICE: Extensions = extensions![
     ext::load_store_op_none,
     ext::memory_budget,
     ext::memory_priority,
+    ext::multi_draw,
+    ext::non_seamless_cube_map,
     ext::pipeline_creation_cache_control,
     ext::pipeline_creation_feedback,
     ext::primitive_topology_list_restart,
@@ -61,6 +65,7 @@ pub const DEVICE: Extensions = extensions![
     ext::shader_atomic_float,
     ext::shader_atomic_float2,
     ext::shader_demote_to_helper_invocation,
+    ext::shader_stencil_export,
     ext::shader_subgroup_ballot,
     ext::shader_subgroup_vote,
     ext::shader_viewport_index_layer,

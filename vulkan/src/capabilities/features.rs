@@ -140,7 +140,9 @@ features! {
     ]
     extensions [
         PhysicalDevice4444FormatsFeaturesEXT { format_a4r4g4b4 format_a4b4g4r4 }
+        PhysicalDeviceAttachmentFeedbackLoopLayoutFeaturesEXT { attachment_feedback_loop_layout }
         PhysicalDeviceBorderColorSwizzleFeaturesEXT { border_color_swizzle border_color_swizzle_from_image }
+        PhysicalDeviceColorWriteEnableFeaturesEXT { color_write_enable }
         PhysicalDeviceConditionalRenderingFeaturesEXT { conditional_rendering inherited_conditional_rendering }
         PhysicalDeviceCustomBorderColorFeaturesEXT { custom_border_colors custom_border_color_without_format }
         PhysicalDeviceDepthClipControlFeaturesEXT { depth_clip_control }
@@ -158,6 +160,8 @@ features! {
         }
         PhysicalDeviceMaintenance5FeaturesKHR { maintenance5 }
         PhysicalDeviceMemoryPriorityFeaturesEXT { memory_priority }
+        PhysicalDeviceMultiDrawFeaturesEXT { multi_draw }
+        PhysicalDeviceNonSeamlessCubeMapFeaturesEXT { non_seamless_cube_map }
         PhysicalDevicePrimitiveTopologyListRestartFeaturesEXT {
             primitive_topology_list_restart primitive_topology_patch_list_restart
         }

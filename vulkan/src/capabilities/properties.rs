@@ -93,11 +93,11 @@ macro_rules! version {
 }
 
 pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
-    use vk::{ShaderStageFlags as Stages, SubgroupFeatureFlags as Operations};
+    use vk::{ResolveModeFlags as Resolve, ShaderStageFlags as Stages, SubgroupFeatureFlags as Operations};
 
     let subgroups = vk::PhysicalDeviceSubgroupProperties::default()
         .subgroup_size(subgroup_size)
-        .supported_stages(Stages::COMPUTE | Stages::VERTEX | Stages::FRAGMENT)
+        .supported_stages((Stages::COMPUTE | Stages::ALL_GRAPHICS) & !Stages::TESSELLATION_CONTROL)
         .supported_operations(
             Operations::BASIC
                 | Operations::VOTE
@@ -168,8 +168,8 @@ pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
             max_descriptor_set_update_after_bind_input_attachments: DESCRIPTORS,
         }
         PhysicalDeviceDepthStencilResolveProperties {
-            supported_depth_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
-            supported_stencil_resolve_modes: vk::ResolveModeFlags::SAMPLE_ZERO,
+            supported_depth_resolve_modes: Resolve::SAMPLE_ZERO | Resolve::MIN | Resolve::MAX | Resolve::AVERAGE,
+            supported_stencil_resolve_modes: Resolve::SAMPLE_ZERO | Resolve::MIN | Resolve::MAX,
             independent_resolve_none: vk::TRUE,
             independent_resolve: vk::TRUE,
         }
@@ -219,6 +219,7 @@ unsafe fn fill_extensions(next: *mut c_void) {
         }
         PhysicalDeviceLineRasterizationPropertiesKHR { line_sub_pixel_precision_bits: LIMITS.sub_pixel_precision_bits, }
         PhysicalDeviceMaintenance5PropertiesKHR {}
+        PhysicalDeviceMultiDrawPropertiesEXT { max_multi_draw_count: u32::MAX >> 16, }
         PhysicalDeviceProvokingVertexPropertiesEXT {
             provoking_vertex_mode_per_pipeline: vk::TRUE,
             transform_feedback_preserves_triangle_fan_provoking_vertex: vk::TRUE,

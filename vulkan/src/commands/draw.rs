@@ -14,6 +14,45 @@ pub fn indexed(cmd: &mut Recording, count: u32, instance_count: u32, first: u32,
     cmd.draw(DrawCall { first, count, first_instance, instance_count, vertex_offset: Some(offset) });
 }
 
+pub unsafe fn many(
+    cmd: &mut Recording,
+    count: u32,
+    draws: *const vk::MultiDrawInfoEXT,
+    instance_count: u32,
+    first_instance: u32,
+    stride: u32,
+) {
+    cmd.draw_many(strided(draws, count, stride).map(|draw| DrawCall {
+        first: draw.first_vertex,
+        count: draw.vertex_count,
+        first_instance,
+        instance_count,
+        vertex_offset: None,
+    }));
+}
+
+pub unsafe fn many_indexed(
+    cmd: &mut Recording,
+    count: u32,
+    draws: *const vk::MultiDrawIndexedInfoEXT,
+    instance_count: u32,
+    first_instance: u32,
+    stride: u32,
+    common_offset: Option<&i32>,
+) {
+    // With a common offset, the draws may overlap where their own would be.
+    let offset = |index: usize| {
+        common_offset.copied().unwrap_or_else(|| (*draws.byte_add(index * stride as usize)).vertex_offset)
+    };
+    cmd.draw_many(strided(draws.cast(), count, stride).enumerate().map(|(index, [first, count]): (_, [u32; 2])| {
+        DrawCall { first, count, first_instance, instance_count, vertex_offset: Some(offset(index)) }
+    }));
+}
+
+unsafe fn strided<T>(items: *const T, count: u32, stride: u32) -> impl Iterator<Item = T> {
+    (0..count as usize).map(move |index| items.byte_add(index * stride as usize).read())
+}
+
 pub fn indirect<const INDEXED: bool>(
     cmd: &mut Recording,
     buffer: &Buffer,

@@ -93,6 +93,8 @@ pub unsafe fn begin_rendering(cmd: &mut Recording, info: &vk::RenderingInfo) -> 
         colors: std::array::from_fn(|index| target(colors.get(index), Aspect::Color)),
         depth: target(info.p_depth_attachment.as_ref(), Aspect::Depth),
         stencil: target(info.p_stencil_attachment.as_ref(), Aspect::Stencil),
+        depth_stencil_reductions: [info.p_depth_attachment, info.p_stencil_attachment]
+            .map(|it| convert::reduction(it.as_ref()?.resolve_mode)),
     })?)
 }
 

@@ -26,6 +26,10 @@ pub unsafe fn all_scissors(cmd: &mut Recording, count: u32, scissors: *const vk:
     scissor(cmd, 0, count, scissors)
 }
 
+pub unsafe fn color_writes(cmd: &mut Recording, count: u32, enables: *const vk::Bool32) -> Result {
+    Ok(cmd.set(convert::color_writes(slice(enables, count)))?)
+}
+
 /// Each row is a command's parameters, and the setting that they make.
 macro_rules! setters {
     ($($name:ident($($parameter:ident: $ty:ty),*) => $setting:expr;)*) => {$(

@@ -239,6 +239,10 @@ impl Reader<'_> {
             })?;
             self.state.outputs.push(Output { write_mask: it.color_write_mask.as_raw(), blend });
         }
+        let writes: vk::PipelineColorWriteCreateInfoEXT = chain::or_default(info.p_next);
+        self.fix(Dynamic::COLOR_WRITE_ENABLE_EXT, || {
+            Ok(convert::color_writes(slice(writes.p_color_write_enables, writes.attachment_count)))
+        })?;
         self.fix(Dynamic::BLEND_CONSTANTS, || Ok(Setting::BlendConstants(info.blend_constants)))
     }
 }

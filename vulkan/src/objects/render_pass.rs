@@ -62,6 +62,8 @@ pub unsafe fn create2(_: &Device, info: &vk::RenderPassCreateInfo2) -> Result<Ar
         subpass.view_mask = description.view_mask;
         if let Some(resolve) = chain::find::<vk::SubpassDescriptionDepthStencilResolve>(description.p_next) {
             let target = resolve.p_depth_stencil_resolve_attachment.as_ref().and_then(|it| index(it.attachment));
+            subpass.depth_stencil_reductions =
+                [resolve.depth_resolve_mode, resolve.stencil_resolve_mode].map(convert::reduction);
             subpass.depth_resolve = target.filter(|_| resolve.depth_resolve_mode != vk::ResolveModeFlags::NONE);
             subpass.stencil_resolve = target.filter(|_| resolve.stencil_resolve_mode != vk::ResolveModeFlags::NONE);
         }

@@ -22,6 +22,7 @@ pub unsafe fn create(_: &Device, info: &vk::SamplerCreateInfo) -> Result<Arc<Sam
         compare: convert::when(info.compare_enable, || convert::compare_op(info.compare_op))?,
         unnormalized: info.unnormalized_coordinates != vk::FALSE,
         anisotropic: info.anisotropy_enable != vk::FALSE && info.max_anisotropy > 1.0,
+        cube_seams: info.flags.contains(vk::SamplerCreateFlags::NON_SEAMLESS_CUBE_MAP_EXT),
         reduction: convert::pick(reduction.reduction_mode.as_raw(), &reductions, "reduction mode")?,
         conversion: ycbcr.conversion.optional().copied(),
     };

@@ -294,3 +294,79 @@ fn opengl_conventions_hold_in_whole_and_in_linked_pipelines() {
         }
     }
 }
+
+#[test]
+fn many_draws_count_themselves_and_colours_can_be_switched_off() {
+    let gpu = Gpu::new();
+    let many = ext::multi_draw::Device::new(&gpu.instance, &gpu).fp().clone();
+    let writes = ext::color_write_enable::Device::new(&gpu.instance, &gpu).fp().clone();
+    let image = gpu.image(image_2d(RGBA8, 4, 1));
+    let vertex = "layout(location = 0) flat out int number;
+        void main() { number = 1 + gl_DrawID; gl_PointSize = 1; gl_Position = vec4((gl_VertexIndex - 1.5) / 2, 0, 0, 1); }";
+    let (topology, dynamic) = (vk::PrimitiveTopology::POINT_LIST, &[Dynamic::COLOR_WRITE_ENABLE_EXT]);
+    let draws = [(2, 2), (9, 9), (0, 1)]
+        .map(|(first_vertex, vertex_count)| vk::MultiDrawInfoEXT { first_vertex, vertex_count });
+    gpu.run(|cmd| unsafe {
+        gpu.bind_graphics(cmd, &image, Graphics { vertex, topology, dynamic, ..Default::default() });
+        gpu.render(cmd, &image, Default::default(), || {
+            (writes.cmd_set_color_write_enable_ext)(cmd, 1, &vk::TRUE);
+            (many.cmd_draw_multi_ext)(cmd, 2, draws.as_ptr(), 1, 0, 16);
+            (writes.cmd_set_color_write_enable_ext)(cmd, 1, &vk::FALSE);
+            gpu.cmd_draw(cmd, 4, 1, 0, 0);
+        });
+    });
+    assert_eq!(gpu.texels(&image), [2, 0, 1, 1]);
+}
+
+#[test]
+fn exported_depth_and_stencil_resolve_in_every_mode() {
+    use vk::ResolveModeFlags as Mode;
+
+    let gpu = Gpu::new();
+    let (depth_stencil, samples) = (vk::Format::D32_SFLOAT_S8_UINT, vk::SampleCountFlags::TYPE_4);
+    let [color, planes] = [RGBA8, depth_stencil].map(|format| gpu.image(image_2d(format, 1, 1).samples(samples)));
+    let resolved = gpu.image(image_2d(depth_stencil, 1, 1));
+    let fragment = "void main() { gl_FragStencilRefARB = int[](3, 1, 8, 4)[gl_SampleID]; gl_FragDepth = int[](3, 1, 8, 4)[gl_SampleID] / 8.0; }";
+    let dynamic = &[
+        Dynamic::DEPTH_TEST_ENABLE,
+        Dynamic::DEPTH_WRITE_ENABLE,
+        Dynamic::DEPTH_COMPARE_OP,
+        Dynamic::STENCIL_TEST_ENABLE,
+        Dynamic::STENCIL_OP,
+        Dynamic::STENCIL_WRITE_MASK,
+    ];
+    let cases = [
+        ([Mode::MIN, Mode::MAX], 0.125, 8),
+        ([Mode::MAX, Mode::SAMPLE_ZERO], 1.0, 3),
+        ([Mode::AVERAGE, Mode::MIN], 0.5, 1),
+    ];
+    for (modes, depth, stencil) in cases {
+        let both = planes
+            .attachment(Some([0; 4]))
+            .resolve_image_view(resolved.view)
+            .resolve_image_layout(vk::ImageLayout::GENERAL);
+        let attachments = modes.map(|mode| both.resolve_mode(mode));
+        gpu.run(|cmd| unsafe {
+            let (faces, replace) = (vk::StencilFaceFlags::FRONT_AND_BACK, StencilOp::REPLACE);
+            gpu.bind_graphics(
+                cmd,
+                &color,
+                Graphics { fragment, dynamic, samples, depth_stencil, ..Default::default() },
+            );
+            gpu.cmd_set_depth_test_enable(cmd, true);
+            gpu.cmd_set_depth_write_enable(cmd, true);
+            gpu.cmd_set_depth_compare_op(cmd, CompareOp::ALWAYS);
+            gpu.cmd_set_stencil_test_enable(cmd, true);
+            gpu.cmd_set_stencil_op(cmd, faces, replace, replace, replace, CompareOp::ALWAYS);
+            gpu.cmd_set_stencil_write_mask(cmd, faces, 0xff);
+            let info =
+                vk::RenderingInfo::default().depth_attachment(&attachments[0]).stencil_attachment(&attachments[1]);
+            gpu.render(cmd, &color, info, || gpu.paint(cmd, 0, 0));
+        });
+        let plane = |aspect| gpu.download(&resolved, resolved.layers(0).aspect_mask(aspect))[0];
+        assert_eq!(
+            (f32::from_bits(plane(vk::ImageAspectFlags::DEPTH)), plane(vk::ImageAspectFlags::STENCIL)),
+            (depth, stencil)
+        );
+    }
+}

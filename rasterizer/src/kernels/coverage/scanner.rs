@@ -118,7 +118,7 @@ impl Scanner {
         let CoverageState { samples, tests, .. } = self.state;
         let record = TriangleRecord(Param::Job.array(b, offset_of!(TileJob, triangles)).offset(triangle));
         let pixels = Pixels::Block(b.mul(index, BLOCK_PIXELS as i32 * 4));
-        let tests = Tests { state: tests, samples, pixels, is_front: record.is_front(b) };
+        let tests = Tests { state: tests, samples, pixels, is_front: record.is_front(b), reference: None };
         // These sums are of whole numbers below 2^24, and so exact.
         let to_block =
             [0, 1].map(|axis| b.fma(b.to_float(block[axis]), PIXEL as f32, self.get(b, Field::FromCorner { axis })));

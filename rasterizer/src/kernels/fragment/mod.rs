@@ -115,7 +115,8 @@ impl Merger<'_> {
             let written = self.outputs.get(Slot::BuiltIn(BuiltIn::FragDepth, 0)).map(|it| b.bitcast(it, Type::F32));
             let depth = written.unwrap_or_else(|| self.inputs.depth(b, sample));
             let (pixels, is_front) = (self.pixels, self.inputs.is_front(b));
-            let tests = Tests { state: late, samples, pixels, is_front };
+            let reference = self.outputs.get(Slot::BuiltIn(BuiltIn::FragStencilRefEXT, 0));
+            let tests = Tests { state: late, samples, pixels, is_front, reference };
             alive = tests.run(b, sample, depth, alive);
         }
         for (index, target) in state.written_colors(self.shader.outputs()) {

@@ -11,7 +11,8 @@ pub use pipelines::{Graphics, compile};
 pub use resources::{Buffer, Image, RGBA8, area, image_2d, usage};
 use vulkan_softlane::{Config, InstanceConfig};
 
-const EXTENSIONS: [&std::ffi::CStr; 20] = [
+const EXTENSIONS: &[&std::ffi::CStr] = &[
+    ext::color_write_enable::NAME,
     ext::conditional_rendering::NAME,
     ext::custom_border_color::NAME,
     ext::depth_clip_control::NAME,
@@ -19,11 +20,14 @@ const EXTENSIONS: [&std::ffi::CStr; 20] = [
     ext::extended_dynamic_state2::NAME,
     ext::graphics_pipeline_library::NAME,
     ext::line_rasterization::NAME,
+    ext::multi_draw::NAME,
+    ext::non_seamless_cube_map::NAME,
     ext::primitives_generated_query::NAME,
     ext::provoking_vertex::NAME,
     ext::robustness2::NAME,
     ext::shader_atomic_float::NAME,
     ext::shader_atomic_float2::NAME,
+    ext::shader_stencil_export::NAME,
     ext::transform_feedback::NAME,
     ext::vertex_attribute_divisor::NAME,
     khr::pipeline_library::NAME,
@@ -108,11 +112,13 @@ impl Gpu {
             PhysicalDeviceProvokingVertexFeaturesEXT PhysicalDeviceRobustness2FeaturesEXT
             PhysicalDeviceShaderAtomicFloatFeaturesEXT PhysicalDeviceShaderAtomicFloat2FeaturesEXT
             PhysicalDeviceTransformFeedbackFeaturesEXT PhysicalDeviceVertexAttributeDivisorFeaturesKHR
+            PhysicalDeviceColorWriteEnableFeaturesEXT PhysicalDeviceMultiDrawFeaturesEXT
+            PhysicalDeviceNonSeamlessCubeMapFeaturesEXT
         }
         unsafe { instance.get_physical_device_features2(physical, &mut features) };
 
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
-        let extensions = EXTENSIONS.map(|name| name.as_ptr());
+        let extensions = Vec::from_iter(EXTENSIONS.iter().map(|name| name.as_ptr()));
         let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
         let device = unsafe { instance.create_device(physical, &info.push_next(&mut features), None) }.unwrap();
         Self {

@@ -80,6 +80,7 @@ pub fn compile(stage: ShaderStage, text: &str) -> Vec<u32> {
     let extensions = extensions.map(|name| format!("#extension GL_EXT_{name} : enable\n")).concat();
     let header = "#version 460
             #extension GL_ARB_shader_viewport_layer_array : enable
+            #extension GL_ARB_shader_stencil_export : enable
             #extension GL_KHR_shader_subgroup_arithmetic : enable\n";
     let source = ShaderSource::from([header, &extensions, text].concat());
     let target = Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
