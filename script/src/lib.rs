@@ -11,8 +11,8 @@ mod model;
 mod parse;
 mod run;
 
-pub use compile::{Dialect, STACK_SIZE, ScriptShader, ShaderSource, Spirv, TargetEnv, assemble};
+pub use compile::{Constant, Dialect, STACK_SIZE, ScriptShader, ShaderSource, Spirv, TargetEnv, assemble};
 pub use error::Error;
 pub use model::Script;
-pub use parse::{Language, Replacement, read_text};
+pub use parse::{Language, Replacement, decode_text, read_text};
 pub use run::{Driver, Options, Outcome, Report};

@@ -24,7 +24,7 @@ pub use reflection::{
     Binding, Capture, Domain, Effects, GeometryModes, Interpolation, MAX_STREAMS, Modes, Resource, ResourceKind,
     Sampling, Slot, Spacing, Stage, TessellationModes, Varying, Winding,
 };
-pub use rspirv::spirv::BuiltIn;
+pub use rspirv::spirv::{BuiltIn, ImageFormat};
 pub use shader::{Shader, Specialization};
 
 /// The number of invocations in a subgroup, on every CPU, unless a [`Specialization`] has another.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use bitflags::bitflags;
-use rspirv::spirv::BuiltIn;
+use rspirv::spirv::{BuiltIn, ImageFormat};
 use softlane_texel::ViewKind;
 
-use crate::Layout;
+use crate::{Layout, ScalarKind};
 
 /// A programmable stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -102,6 +102,10 @@ pub struct Resource {
     pub name: Option<Box<str>>,
     /// The block of a buffer.
     pub layout: Option<Arc<Layout>>,
+    /// The kind of number that an image gives, and the format that it declares.
+    pub texels: Option<(ScalarKind, ImageFormat)>,
+    /// For a buffer: the shader declares that nothing writes it.
+    pub constant: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,7 +6,7 @@
 use serde_json::{Map, Value};
 use softlane_shader::{Layout, Member, Sequence, Shape};
 
-use super::{MAX_BYTES, length, scalar, scalar_count, unwrapped};
+use super::{Number, grow, length, resize, scalar_count, unwrapped};
 use crate::Error;
 
 /// The bytes of a buffer that holds `value`, with zeros for padding. Errors call the whole value `name`.
@@ -15,21 +15,15 @@ use crate::Error;
 /// start with `_` or `pad` may be left out.
 pub fn pack(layout: &Layout, value: &Value, name: &str) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    pack_into(&mut bytes, 0, layout, value, name).map_err(Error::new)?;
+    let packed = pack_into(&mut bytes, layout, value);
+    packed.map_err(|Fault { path, problem }| Error::new(format!("`{name}{path}` {problem}")))?;
     Ok(bytes)
 }
 
-/// Writes `value` at `offset`. The buffer grows as needed, and ends with a runtime array if the value has one.
-pub(crate) fn pack_into(
-    bytes: &mut Vec<u8>,
-    offset: usize,
-    layout: &Layout,
-    value: &Value,
-    name: &str,
-) -> Result<(), String> {
-    let mut packer = Packer(bytes);
-    let packed = packer.grow(offset + layout.size as usize).and_then(|()| packer.value(offset, layout, value));
-    packed.map_err(|Fault { path, problem }| format!("`{}` {problem}", format!("{name}{path}").trim_start_matches('.')))
+/// Writes `value` over `bytes`, which grow as needed, and end with a runtime array if the value has one.
+pub(crate) fn pack_into(bytes: &mut Vec<u8>, layout: &Layout, value: &Value) -> Result<(), Fault> {
+    grow(bytes, layout.size as usize).map_err(Fault::new)?;
+    Packer(bytes).value(0, layout, value)
 }
 
 /// The value that `bytes` hold. A runtime array takes all that are left, and what lies past their end is `null`.
@@ -38,7 +32,9 @@ pub fn unpack(layout: &Layout, bytes: &[u8]) -> Value {
     let (offset, inner) = unwrapped(layout);
     match &inner.shape {
         _ if offset > 0 => unpack(inner, from(offset)),
-        &Shape::Scalar(ty) => bytes.get(..ty.bytes() as usize).map_or(Value::Null, |bytes| scalar::decode(ty, bytes)),
+        &Shape::Scalar(ty) => {
+            bytes.get(..ty.bytes() as usize).map_or(Value::Null, |bytes| Number::read(ty, bytes).json(ty))
+        }
         Shape::Sequence(Sequence { count: Some(_), .. }) if bytes.is_empty() => Value::Null,
         Shape::Sequence(sequence) => {
             let offsets = (0..length(sequence, bytes.len())).map(|index| index * sequence.stride as usize);
@@ -57,9 +53,9 @@ pub fn unpack(layout: &Layout, bytes: &[u8]) -> Value {
 struct Packer<'a>(&'a mut Vec<u8>);
 
 /// The path grows from the inside out, so that sound data costs no strings.
-struct Fault {
-    path: String,
-    problem: String,
+pub(crate) struct Fault {
+    pub path: String,
+    pub problem: String,
 }
 
 impl Fault {
@@ -77,23 +73,13 @@ impl Fault {
 }
 
 impl Packer<'_> {
-    fn grow(&mut self, size: usize) -> Result<(), Fault> {
-        if size > MAX_BYTES {
-            return Err(Fault::new(format!("needs {size} bytes, and a buffer can have {MAX_BYTES}")));
-        }
-        self.0.resize(size.max(self.0.len()), 0);
-        Ok(())
-    }
-
     fn value(&mut self, offset: usize, layout: &Layout, value: &Value) -> Result<(), Fault> {
         let (inset, layout) = unwrapped(layout);
         let offset = offset + inset;
         match (&layout.shape, value) {
             (&Shape::Scalar(ty), _) => {
-                let bits = scalar::encode(ty, value).ok_or_else(|| Fault::mismatch(layout, value))?;
-                let size = ty.bytes() as usize;
-                self.0[offset..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
-                Ok(())
+                let written = Number::from_json(value).and_then(|number| number.write(ty, &mut self.0[offset..]));
+                written.ok_or_else(|| Fault::mismatch(layout, value))
             }
             (Shape::Sequence(sequence), Value::Array(items)) => self.sequence(offset, layout, sequence, items),
             (Shape::Struct { members, .. }, Value::Object(entries)) => self.members(offset, members, entries),
@@ -121,8 +107,7 @@ impl Packer<'_> {
             return Err(Fault::new(format!("has the type {layout}, which takes {wanted} values, not {given}")));
         }
         if array.count.is_none() {
-            self.0.truncate(offset);
-            self.grow(offset + count * array.stride.max(array.element.size) as usize)?;
+            resize(self.0, offset, array, count).map_err(Fault::new)?;
         }
         items.chunks(each).enumerate().try_for_each(|(index, values)| {
             let value = if is_flat { &Value::from(values) } else { &values[0] };

@@ -1,49 +1,96 @@
-//! One number, between its bits and JSON.
+//! One number, between its bits, Rust and JSON.
+
+use std::fmt;
 
 use half::f16;
-use serde_json::{Number, Value};
+use serde_json::Value;
 use softlane_shader::{Scalar, ScalarKind};
 
-/// The bits of `value`, if the type can hold it. Floats are rounded, but do not overflow.
-pub fn encode(scalar: Scalar, value: &Value) -> Option<u64> {
-    if scalar.kind == ScalarKind::Float {
-        let special = || value.as_str()?.parse().ok().filter(|number: &f64| !number.is_finite());
-        let number = value.as_f64().or_else(special)?;
-        let (bits, is_finite) = match scalar.bits {
+/// A number on its way to or from a shader.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    /// A whole number, or a Boolean as 0 or 1.
+    Integer(i128),
+    /// Any other.
+    Float(f64),
+}
+
+impl Number {
+    /// Reads the little-endian scalar at the start of `bytes`.
+    pub(crate) fn read(ty: Scalar, bytes: &[u8]) -> Self {
+        let bits = bytes[..ty.bytes() as usize].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        let unused = 64 - ty.bits;
+        match (ty.kind, ty.bits) {
+            (ScalarKind::Bool, _) => Self::Integer((bits != 0).into()),
+            (ScalarKind::Unsigned, _) => Self::Integer(bits.into()),
+            (ScalarKind::Signed, _) => Self::Integer(((bits << unused) as i64 >> unused).into()),
+            (ScalarKind::Float, 16) => Self::Float(f16::from_bits(bits as u16).into()),
+            (ScalarKind::Float, 32) => Self::Float(f32::from_bits(bits as u32).into()),
+            (ScalarKind::Float, _) => Self::Float(f64::from_bits(bits)),
+        }
+    }
+
+    /// Writes it at the start of `bytes`, if the type can hold it. Floats are rounded, but do not overflow.
+    pub(crate) fn write(self, ty: Scalar, bytes: &mut [u8]) -> Option<()> {
+        let bits = if ty.kind == ScalarKind::Float { self.float_bits(ty.bits) } else { self.integer_bits(ty) };
+        let size = ty.bytes() as usize;
+        bytes[..size].copy_from_slice(&bits?.to_le_bytes()[..size]);
+        Some(())
+    }
+
+    fn float_bits(self, width: u32) -> Option<u64> {
+        let number = match self {
+            Self::Integer(number) => number as f64,
+            Self::Float(number) => number,
+        };
+        let (bits, is_finite) = match width {
             16 => (f16::from_f64(number).to_bits().into(), f16::from_f64(number).is_finite()),
             32 => ((number as f32).to_bits().into(), (number as f32).is_finite()),
             _ => (number.to_bits(), number.is_finite()),
         };
-        return (is_finite == number.is_finite()).then_some(bits);
+        (is_finite == number.is_finite()).then_some(bits)
     }
-    // GLSL stores a `bool` in a block as a `uint`.
-    let whole = || value.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as i128);
-    let integer = value.as_bool().map(i128::from).or_else(|| value.as_number()?.as_i128()).or_else(whole)?;
-    let lowest = if scalar.kind == ScalarKind::Signed { -1 << (scalar.bits - 1) } else { 0 };
-    (lowest..lowest + (1 << scalar.bits)).contains(&integer).then_some(integer as u64)
-}
 
-/// `bytes` are those of the scalar alone, in little-endian order.
-pub fn decode(scalar: Scalar, bytes: &[u8]) -> Value {
-    let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-    let unused = 64 - scalar.bits;
-    match (scalar.kind, scalar.bits) {
-        (ScalarKind::Bool, _) => (bits != 0).into(),
-        (ScalarKind::Unsigned, _) => bits.into(),
-        (ScalarKind::Signed, _) => ((bits << unused) as i64 >> unused).into(),
-        (ScalarKind::Float, 16) => short_float(f16::from_bits(bits as u16).to_f32()),
-        (ScalarKind::Float, 32) => short_float(f32::from_bits(bits as u32)),
-        (ScalarKind::Float, _) => float(f64::from_bits(bits)),
+    fn integer_bits(self, ty: Scalar) -> Option<u64> {
+        let number = match self {
+            Self::Integer(number) => number,
+            Self::Float(number) => (number.fract() == 0.0).then_some(number as i128)?,
+        };
+        let lowest = if ty.kind == ScalarKind::Signed { -1 << (ty.bits - 1) } else { 0 };
+        (lowest..lowest + (1 << ty.bits)).contains(&number).then_some(number as u64)
+    }
+
+    /// GLSL stores a `bool` in a block as a `uint`, so any number may be given as a Boolean.
+    pub(crate) fn from_json(value: &Value) -> Option<Self> {
+        match value {
+            Value::Bool(value) => Some(Self::Integer((*value).into())),
+            Value::Number(number) => number.as_i128().map(Self::Integer).or(number.as_f64().map(Self::Float)),
+            Value::String(text) => text.parse().ok().filter(|number: &f64| !number.is_finite()).map(Self::Float),
+            _ => None,
+        }
+    }
+
+    /// The JSON for a number that was read from a `ty`.
+    pub(crate) fn json(self, ty: Scalar) -> Value {
+        match self {
+            Self::Integer(number) if ty.kind == ScalarKind::Bool => (number != 0).into(),
+            Self::Integer(number) => serde_json::Number::from_i128(number).into(),
+            Self::Float(number) if !number.is_finite() => number.to_string().replace("inf", "Infinity").into(),
+            Self::Float(number) if ty.bits == 64 => number.into(),
+            // 0.1 rather than 0.10000000149011612, wherever that reads back as the same bits.
+            Self::Float(number) => {
+                let short = format!("{:e}", number as f32).parse().ok();
+                short.filter(|&short: &f64| short as f32 == number as f32).unwrap_or(number).into()
+            }
+        }
     }
 }
 
-/// 0.1 rather than 0.10000000149011612, wherever that reads back as the same bits.
-fn short_float(number: f32) -> Value {
-    let short = format!("{number:e}").parse().ok().filter(|&short: &f64| short as f32 == number);
-    float(short.unwrap_or(number.into()))
-}
-
-/// JSON has no numbers that are not finite, so those are strings.
-pub fn float(number: f64) -> Value {
-    Number::from_f64(number).map_or_else(|| number.to_string().replace("inf", "Infinity").into(), Value::Number)
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Integer(number) => write!(f, "{number}"),
+            Self::Float(number) => write!(f, "{number:?}"),
+        }
+    }
 }

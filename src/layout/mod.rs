@@ -19,7 +19,7 @@ mod outline;
 mod page;
 mod rules;
 mod table;
-mod wgsl;
+pub(crate) mod wgsl;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -10,16 +10,21 @@ const COPY_PREFIX: &str = "std140_";
 
 /// Also takes away the nameless struct around a variable.
 pub fn as_written(block: Block) -> Block {
-    let layout = match block.layout.members() {
-        [Member { name: None, offset: 0, layout, .. }] => restore(layout),
-        _ => restore(&block.layout),
-    };
+    let layout = variable_type(&block.layout);
     if let Shape::Struct { name, .. } = &layout.shape {
         return Block { name: name.as_deref().map_or(block.name, String::from), layout, ..block };
     }
     let name = block.instance.clone().unwrap_or(block.name);
     let members = vec![Member { name: Some(name.as_str().into()), offset: 0, layout, points_to: None }];
     Block { name, layout: Layout::new(Shape::Struct { name: None, members }), ..block }
+}
+
+/// The type of the variable whose block has this layout.
+pub fn variable_type(block: &Arc<Layout>) -> Arc<Layout> {
+    match block.members() {
+        [Member { name: None, offset: 0, layout, .. }] => restore(layout),
+        _ => restore(block),
+    }
 }
 
 fn restore(layout: &Arc<Layout>) -> Arc<Layout> {

@@ -170,6 +170,13 @@ impl<'a> Span<'a> {
         Ok(unsafe { source.start.cast::<T>().read_unaligned() })
     }
 
+    pub fn read_into(self, offset: usize, bytes: &mut [u8]) -> Result<()> {
+        let source = self.slice(offset, bytes.len())?;
+        // SAFETY: the source is in bounds, and `copy` allows overlap.
+        unsafe { ptr::copy(source.start, bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
     pub fn write(self, offset: usize, bytes: &[u8]) -> Result<()> {
         let target = self.slice(offset, bytes.len())?;
         // SAFETY: the target is in bounds, and `copy` allows overlap.

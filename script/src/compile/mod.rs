@@ -8,6 +8,7 @@ mod source;
 mod target;
 #[cfg(feature = "wgsl")]
 mod wgsl;
+mod words;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -18,11 +19,10 @@ use softlane_shader::Specialization;
 pub use assembler::assemble;
 pub use source::{Dialect, ShaderSource, Spirv};
 pub use target::TargetEnv;
+pub use words::Constant;
 
 use crate::error::{Result, ensure};
 use crate::model::{Script, Shader, ShaderId, Source, Stage};
-
-const HEADER_WORDS: usize = 5;
 
 /// For a thread that compiles shaders, since compilers recurse over the expressions that they are given.
 pub const STACK_SIZE: usize = 256 << 20;
@@ -117,18 +117,7 @@ fn compile(shader: &Shader, target: TargetEnv) -> Result<Vec<u32>> {
 fn has_entry_point(words: &[u32], stage: &Stage) -> bool {
     // Execution models are numbered like the bits of the stages.
     let model = stage.stage.as_raw().trailing_zeros();
-    let mut rest = words.get(HEADER_WORDS..).unwrap_or_default();
-    while let Some(instruction) = rest.first().and_then(|first| rest.split_off(..(first >> 16).max(1) as usize)) {
-        if let [first, its_model, _, name @ ..] = instruction
-            && (first & 0xffff, *its_model) == (Op::EntryPoint as u32, model)
-            && name
-                .iter()
-                .flat_map(|word| word.to_le_bytes())
-                .take_while(|&byte| byte != 0)
-                .eq(stage.entry_point.bytes())
-        {
-            return true;
-        }
-    }
-    false
+    words::operands(words, Op::EntryPoint).any(|(_, operands)| {
+        matches!(operands, [its_model, _, name @ ..] if *its_model == model && words::string(name) == stage.entry_point)
+    })
 }

@@ -8,14 +8,14 @@ use std::thread;
 use rspirv::spirv::MAGIC_NUMBER;
 use softlane_shader::Stage;
 
-use super::{STACK_SIZE, TargetEnv, assemble};
+use super::{Constant, STACK_SIZE, TargetEnv, assemble, words};
 use crate::error::{Result, bail, ensure, error};
 use crate::model::{Origin, Text};
 use crate::parse::decode_text;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
-/// GLSL, WGSL, SPIR-V or SPIR-V assembly, and how to compile it.
+/// GLSL, WGSL, SPIR-V or SPIR-V assembly, and how to compile it. HLSL and Slang come as SPIR-V.
 #[derive(Clone, Debug)]
 pub struct ShaderSource {
     /// Names the shader in messages, and anchors its includes.
@@ -25,6 +25,7 @@ pub struct ShaderSource {
     pub(super) stage: Option<Stage>,
     pub(super) default_stage: Stage,
     pub(super) defines: Vec<(String, String)>,
+    pub(super) constants: Vec<(String, String)>,
     pub(super) include_folders: Vec<PathBuf>,
 }
 
@@ -53,8 +54,10 @@ pub struct Spirv {
 /// What a shader was written for, which decides where the top of its picture is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
-    /// Vulkan GLSL and all SPIR-V: y points down, in clip space too.
+    /// Vulkan GLSL and most SPIR-V: y points down, in clip space too.
     Vulkan,
+    /// SPIR-V from HLSL or Slang: as for Vulkan, but a matrix is a list of rows.
+    Hlsl,
     /// WGSL: y points down, but up in clip space.
     WebGpu,
     /// GLSL that only OpenGL and WebGL take: y points up.
@@ -106,12 +109,21 @@ impl ShaderSource {
     }
 
     fn new(path: &Path, code: Code) -> Self {
-        let (defines, include_folders) = Default::default();
+        let (defines, constants, include_folders) = Default::default();
         let default_stage = Stage::Fragment;
-        Self { path: path.into(), is_file: false, code, stage: None, default_stage, defines, include_folders }
+        Self {
+            path: path.into(),
+            is_file: false,
+            code,
+            stage: None,
+            default_stage,
+            defines,
+            constants,
+            include_folders,
+        }
     }
 
-    /// Compiles GLSL for this stage, whatever the file is called.
+    /// Compiles GLSL for this stage, whatever the file is called. Of other languages, a pipeline takes only this stage.
     pub fn stage(self, stage: Stage) -> Self {
         Self { stage: Some(stage), ..self }
     }
@@ -121,10 +133,16 @@ impl ShaderSource {
         Self { default_stage, ..self }
     }
 
-    /// Defines a macro in GLSL, or sets an `override` constant in WGSL.
+    /// Defines a macro of GLSL. Other languages have none, so there it does what [`Self::constant`] does.
     pub fn define(mut self, name: &str, value: impl ToString) -> Self {
         self.defines.retain(|(other, _)| other != name);
         self.defines.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Sets a specialization constant, or an `override` of WGSL, by its name or its number.
+    pub fn constant(mut self, name: &str, value: impl ToString) -> Self {
+        self.constants.push((name.into(), value.to_string()));
         self
     }
 
@@ -139,25 +157,48 @@ impl ShaderSource {
         &self.path
     }
 
-    /// Whether this is WGSL, whose `override` constants are set by [`Self::define`].
-    pub fn is_wgsl(&self) -> bool {
-        matches!(self.code, Code::Wgsl(_))
+    /// The stage that the file's name or [`Self::stage`] gives.
+    pub fn given_stage(&self) -> Option<Stage> {
+        self.stage
+    }
+
+    /// Whether this is GLSL, the one language with macros and includes.
+    pub fn is_glsl(&self) -> bool {
+        matches!(self.code, Code::Glsl(_))
+    }
+
+    /// What [`Self::constant`] can set.
+    pub fn constants(&self) -> Result<Vec<Constant>> {
+        self.on_large_stack(|| match &self.code {
+            #[cfg(feature = "wgsl")]
+            Code::Wgsl(text) => super::wgsl::constants(self, text),
+            _ => Ok(words::constants(&self.translate()?.words)),
+        })
     }
 
     /// Makes SPIR-V, with names and line numbers. An error's message starts with the file and line.
     pub fn compile(&self) -> Result<Spirv> {
-        let mut spirv = thread::scope(|scope| {
-            let compiler = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.translate());
-            let outcome = compiler.map_err(|cause| error!("cannot start a thread: {cause}"))?.join();
-            outcome.map_err(|_| error!("{}: the compiler panicked", self.path.display()))?
-        })?;
+        let mut spirv = self.on_large_stack(|| self.translate())?;
+        let defines = self.defines.iter().filter(|_| !self.is_glsl());
+        for (name, value) in defines.chain(&self.constants).filter(|_| spirv.dialect != Dialect::WebGpu) {
+            let set = words::set_constant(&mut spirv.words, name, value);
+            set.map_err(|cause| error!("{}: {cause}", self.path.display()))?;
+        }
         spirv.files.splice(..0, self.is_file.then(|| self.path.clone()));
         Ok(spirv)
     }
 
+    fn on_large_stack<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        thread::scope(|scope| {
+            let compiler = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
+            let outcome = compiler.map_err(|cause| error!("cannot start a thread: {cause}"))?.join();
+            outcome.map_err(|_| error!("{}: the compiler panicked", self.path.display()))?
+        })
+    }
+
     fn translate(&self) -> Result<Spirv> {
         let name = self.path.display();
-        let (words, dialect) = match &self.code {
+        let (words, dialect): (Vec<u32>, _) = match &self.code {
             #[cfg(feature = "glsl")]
             Code::Glsl(text) => return super::glsl::compile_file(self, text),
             #[cfg(not(feature = "glsl"))]
@@ -166,7 +207,6 @@ impl ShaderSource {
             Code::Wgsl(text) => (super::wgsl::compile(self, text)?, Dialect::WebGpu),
             #[cfg(not(feature = "wgsl"))]
             Code::Wgsl(_) => bail!("{name}: WGSL needs a build with the `wgsl` feature"),
-            _ if !self.defines.is_empty() => bail!("{name}: SPIR-V has no macros to define"),
             Code::Assembly(text) => {
                 let text = Text { text: text.clone(), origin: Origin::File(name.to_string()) };
                 (assemble(&text.text, TargetEnv::VULKAN_1_3).map_err(|error| text.locate(error))?, Dialect::Vulkan)
@@ -178,7 +218,17 @@ impl ShaderSource {
                 (words.iter().copied().map(decode).collect(), Dialect::Vulkan)
             }
         };
+        let dialect = if words::is_from_hlsl(&words) { Dialect::Hlsl } else { dialect };
         Ok(Spirv { words, dialect, automatic: false, files: Vec::new() })
+    }
+}
+
+impl Spirv {
+    /// If either shader left its locations to the compiler, matches inputs to the stage before by name, as OpenGL does.
+    pub fn follow(&mut self, producer: &Self) {
+        if self.automatic || producer.automatic {
+            words::match_locations(&mut self.words, &producer.words);
+        }
     }
 }
 

@@ -62,7 +62,8 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(decode_text(&read(path)?))
 }
 
-pub(crate) fn decode_text(bytes: &[u8]) -> String {
+/// As [`read_text`], for the bytes of a file.
+pub fn decode_text(bytes: &[u8]) -> String {
     clean(&encoding_rs::UTF_8.decode(bytes).0)
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rspirv::spirv::{Decoration, Dim, Op, StorageClass};
+use rspirv::spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
 use super::Program;
 use crate::error::{Result, malformed, unsupported};
@@ -61,6 +61,7 @@ pub(crate) struct ImageType {
     pub dim: Dim,
     pub arrayed: bool,
     pub storage: bool,
+    pub texels: Option<(ScalarKind, ImageFormat)>,
 }
 
 /// The bytes that a packed layout gives to something of this size.
@@ -176,6 +177,7 @@ impl Program {
                 dim: instruction.enumerant(1, Dim::from_u32)?,
                 arrayed: instruction.word(3) != 0,
                 storage: instruction.word(5) == 2,
+                texels: self.ty(Id(first))?.scalar.map(|it| it.kind).zip(ImageFormat::from_u32(instruction.word(6))),
             }),
             Op::TypeSampledImage => match self.ty(Id(first))?.kind {
                 TypeKind::Image(image) => TypeKind::SampledImage(image),

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rspirv::spirv::{Decoration, Dim, StorageClass};
+use rspirv::spirv::{Decoration, Dim, ImageFormat, StorageClass};
 use softlane_texel::ViewKind;
 
 use super::{ImageType, Program, TypeKind};
 use crate::error::{Result, malformed, unsupported};
 use crate::module::{Id, Instruction};
-use crate::{Binding, Layout, Resource, ResourceKind, Shape, Stage, Varying};
+use crate::{Binding, Layout, Resource, ResourceKind, ScalarKind, Shape, Stage, Varying};
 
 #[derive(Debug)]
 pub(crate) struct Variable {
@@ -47,6 +47,7 @@ pub(crate) struct Descriptor {
     pub kind: ResourceKind,
     /// For a buffer: nothing writes it while the shader runs.
     pub constant: bool,
+    pub texels: Option<(ScalarKind, ImageFormat)>,
 }
 
 impl Program {
@@ -57,13 +58,15 @@ impl Program {
 
     /// What reflection says of a descriptor variable.
     pub fn resource(&self, variable: &Variable) -> Option<Resource> {
-        let Storage::Descriptor(Descriptor { binding, kind, .. }) = variable.storage else { return None };
+        let Storage::Descriptor(Descriptor { binding, kind, constant, texels }) = variable.storage else { return None };
         Some(Resource {
             binding,
             kind,
             count: variable.array.map_or(Some(1), |array| array.count),
             name: self.decorations(variable.id).name.clone(),
             layout: (variable.layout.shape != Shape::Opaque).then(|| variable.layout.clone()),
+            texels,
+            constant,
         })
     }
 
@@ -130,7 +133,11 @@ impl Program {
             TypeKind::Image(image) | TypeKind::SampledImage(image) => ResourceKind::SampledImage(image.view_kind()?),
             _ => return Err(malformed!("no descriptor has type {ty}")),
         };
-        Ok(Descriptor { binding, kind, constant })
+        let texels = match self.ty(ty)?.kind {
+            TypeKind::Image(image) | TypeKind::SampledImage(image) => image.texels,
+            _ => None,
+        };
+        Ok(Descriptor { binding, kind, constant, texels })
     }
 }
 

@@ -7,6 +7,7 @@ mod info;
 mod layout;
 mod manual;
 mod run;
+mod shader;
 mod source;
 mod supervise;
 mod tolerance;
@@ -29,6 +30,10 @@ enum Command {
     Layout(layout::Arguments),
     /// Compare two pictures, or two folders of pictures
     Diff(diff::Arguments),
+    /// Draw a picture with a fragment shader, or Shadertoy code
+    Render(Box<shader::render::Arguments>),
+    /// Run a compute shader on buffers from files
+    Dispatch(Box<shader::dispatch::Arguments>),
     /// Run a program with softlane as its only Vulkan driver
     Exec(exec::Arguments),
     /// Print the path of a manifest for the Vulkan driver, for VK_DRIVER_FILES
@@ -53,6 +58,8 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments),
         Command::Layout(arguments) => layout::run(&arguments),
         Command::Diff(arguments) => diff::run(arguments),
+        Command::Render(arguments) => shader::render::run(&arguments),
+        Command::Dispatch(arguments) => shader::dispatch::run(&arguments),
         Command::Exec(arguments) => exec::run(&arguments),
         Command::Info => info::run().map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => manual::completions(shell).map(|()| ExitCode::SUCCESS),

@@ -9,7 +9,7 @@ use crate::compile::Dialect;
 
 const SHADERTOY_INPUTS: &str = include_str!("shadertoy.glsl");
 const SHADERTOY_MAIN: &str = "void main() { vec4 softlane_color = vec4(0, 0, 0, 1); \
-    mainImage(softlane_color, gl_FragCoord.xy); softlane_FragColor = softlane_color; }";
+    mainImage(softlane_color, gl_FragCoord.xy); softlane_FragColor = vec4(softlane_color.rgb, 1); }";
 const FRAG_COLOR: &str = "layout(location = 0) out vec4 softlane_FragColor;\n";
 
 /// What the text of a shader says about itself.

@@ -1,11 +1,13 @@
-//! glslang's C interface. The `glslang` crate's own wrapper can neither emit line numbers nor assign locations.
+//! glslang's C interface. The `glslang` crate's wrapper can neither emit line numbers nor assign locations.
 
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr;
+use std::sync::LazyLock;
 
 use glslang_sys::{self as sys, glslang_messages_t as Messages, glslang_shader_options_t as Options};
 use softlane_shader::Stage;
 
+use super::limits::limits;
 use crate::TargetEnv;
 
 pub struct Request<'a> {
@@ -43,7 +45,11 @@ pub struct Failure {
 }
 
 pub fn compile(request: &Request, includer: Includer) -> Result<Vec<u32>, Failure> {
-    glslang::Compiler::acquire().ok_or_else(|| Failure { unit: None, log: "glslang did not start".into() })?;
+    // SAFETY: it is called once, and before any other function of glslang.
+    static STARTED: LazyLock<bool> = LazyLock::new(|| unsafe { sys::glslang_initialize_process() } != 0);
+    if !*STARTED {
+        return Err(Failure { unit: None, log: "glslang did not start".into() });
+    }
     let mut includes = Includes { includer, results: Vec::new() };
     let parse = |(unit, text): (usize, &&str)| {
         Shader::parse(text, request, &mut includes).map_err(|log| Failure { unit: Some(unit), log })
@@ -56,7 +62,7 @@ struct Shader(*mut sys::glslang_shader_t);
 
 impl Shader {
     fn parse(text: &str, request: &Request, includes: &mut Includes) -> Result<Self, String> {
-        let code = c_string(text);
+        let (code, limits) = (c_string(text), limits());
         let (client_version, target_language_version) = versions(request.target);
         let input = sys::glslang_input_t {
             language: sys::glslang_source_t::GLSL,
@@ -71,7 +77,7 @@ impl Shader {
             force_default_version_and_profile: 0,
             forward_compatible: 0,
             messages: Messages::DEFAULT,
-            resource: ptr::from_ref(&LIMITS).cast(),
+            resource: &limits,
             callbacks: sys::glsl_include_callbacks_t {
                 include_system: Some(include),
                 include_local: Some(include),
@@ -79,8 +85,8 @@ impl Shader {
             },
             callbacks_ctx: ptr::from_mut(includes).cast(),
         };
-        // SAFETY: the input is complete, and all that it points to outlives the parse, which is its last use. The
-        // limits are a transparent wrapper of `glslang_resource_t`. glslang copies the set's name.
+        // SAFETY: the input is complete, and all that it points to outlives the parse, which is its last use.
+        // glslang copies the set's name.
         unsafe {
             let shader = Self(sys::glslang_shader_create(&input));
             if let Some(set) = request.automatic_set {
@@ -101,8 +107,6 @@ impl Drop for Shader {
         unsafe { sys::glslang_shader_delete(self.0) }
     }
 }
-
-static LIMITS: glslang::limits::ResourceLimits = glslang::limits::DEFAULT_LIMITS;
 
 struct Program(*mut sys::glslang_program_t);
 

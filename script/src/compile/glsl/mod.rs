@@ -3,6 +3,7 @@
 mod dialect;
 mod file;
 mod glslang;
+mod limits;
 
 use ash::vk;
 use softlane_shader::Stage;

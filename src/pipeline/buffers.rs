@@ -1,0 +1,300 @@
+//! Giving data to buffers, push constants and vertex attributes, and reading it back.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use softlane_device::{Memory, MemoryRange};
+use softlane_shader::Layout;
+
+use super::Pipeline;
+use super::error::{PipelineError, Result};
+use super::names::{Kind, Target};
+use crate::data::{self, Problem, content, json, limited, npy, pod, runtime_array};
+use crate::{Dialect, Value};
+
+pub struct Buffer {
+    memory: Arc<Memory>,
+    /// The bytes that the caller has given values for.
+    given: Vec<Range<usize>>,
+}
+
+impl Buffer {
+    pub fn new(size: usize) -> Result<Self> {
+        Ok(Self { memory: Memory::new(size)?, given: Vec::new() })
+    }
+
+    pub fn holding(bytes: &[u8]) -> Result<Self> {
+        let buffer = Self::new(bytes.len())?;
+        buffer.write(0, bytes).map(|()| buffer)
+    }
+
+    pub fn size(&self) -> usize {
+        self.memory.span().len()
+    }
+
+    pub fn range(&self) -> Result<MemoryRange> {
+        let buffer = softlane_device::Buffer::new(self.size());
+        buffer.bind(&self.memory, 0)?;
+        Ok(buffer.starting_at(0)?)
+    }
+
+    pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<()> {
+        Ok(self.memory.span().write(offset, bytes)?)
+    }
+
+    /// Fills as much of `bytes` as the buffer has from `offset` on.
+    fn read_into(&self, offset: usize, bytes: &mut [u8]) {
+        let source = self.memory.span().clamped(offset, bytes.len());
+        source.read_into(0, &mut bytes[..source.len()]).expect("the span is clamped");
+    }
+
+    pub fn bytes(&self, offset: usize, size: usize) -> Vec<u8> {
+        let mut bytes = vec![0; size];
+        self.read_into(offset, &mut bytes);
+        bytes
+    }
+
+    pub fn is_given(&self, byte: usize) -> bool {
+        self.given.iter().any(|range| range.contains(&byte))
+    }
+
+    pub fn has_given(&self) -> bool {
+        !self.given.is_empty()
+    }
+}
+
+impl Pipeline {
+    /// Copies plain Rust data into a buffer, a member or a vertex attribute. It sets the length of a runtime array.
+    ///
+    /// A struct goes in byte for byte, so its size must be that of the shader's type or the stride of its array; see
+    /// [`assert_layout!`](crate::assert_layout) for the fields. Vectors and matrices may lack their padding, as `Vec3`
+    /// does for `vec3[]`. A slice of `u8` is taken as the raw bytes of anything.
+    ///
+    /// ```
+    /// # use softlane::{Pipeline, Stage, glam::Vec3};
+    /// let mut pipeline = Pipeline::glsl(Stage::Compute, "
+    ///     layout(binding = 0) buffer Points { vec3 points[]; };
+    ///     void main() { points[gl_GlobalInvocationID.x].z += 1; }
+    /// ")?;
+    /// pipeline.bind("points", &[Vec3::X, Vec3::Y])?.dispatch([2, 1, 1])?;
+    /// assert_eq!(pipeline.read::<Vec3>("points")?, [Vec3::X + Vec3::Z, Vec3::Y + Vec3::Z]);
+    ///
+    /// let error = pipeline.bind("points", &[[0.0_f32; 2]]).unwrap_err().to_string();
+    /// assert_eq!(error, "`points` has the type vec3[], whose elements are 16 bytes apart, but `[f32; 2]` has 8");
+    /// # Ok::<(), softlane::PipelineError>(())
+    /// ```
+    pub fn bind<T: Pod>(&mut self, name: &str, data: &[T]) -> Result<&mut Self> {
+        for target in self.resolve(name)? {
+            let (target, layout) = target.content(name)?;
+            let bytes = pod::pack(&layout, data).map_err(|problem| PipelineError::data(name, problem))?;
+            self.store(name, &target, bytes.len(), &bytes)?;
+        }
+        Ok(self)
+    }
+
+    /// Gives numbers to a member, converted to its type and placed by its layout. A number that the type cannot hold
+    /// is an error. The other members of a new block are zero.
+    ///
+    /// A `glam` matrix keeps its meaning whether the shader stores it by rows or by columns, and in HLSL and Slang.
+    ///
+    /// ```
+    /// # use softlane::{Pipeline, Stage, glam::{Mat3, vec3}};
+    /// let mut pipeline = Pipeline::glsl(Stage::Compute, "
+    ///     layout(binding = 0, row_major) uniform Params { mat3 scale; vec3 point; } params;
+    ///     layout(binding = 1) buffer Out { vec3 result; };
+    ///     void main() { result = params.scale * params.point; }
+    /// ")?;
+    /// pipeline.set("params.scale", Mat3::from_diagonal(vec3(1.0, 2.0, 3.0)))?.set("params.point", [1, 1, 1])?;
+    /// pipeline.zeroed("result", 1)?.dispatch([1, 1, 1])?;
+    /// assert_eq!(pipeline.read::<f32>("result")?, [1.0, 2.0, 3.0]);
+    /// # Ok::<(), softlane::PipelineError>(())
+    /// ```
+    pub fn set(&mut self, name: &str, value: impl Value) -> Result<&mut Self> {
+        let (shape, mut numbers) = (value.shape(), Vec::new());
+        value.append(&mut numbers, self.stages.has_dialect(Dialect::Hlsl));
+        self.edit(name, |bytes, layout| {
+            let spread = data::spread(bytes, layout, &shape, numbers.iter().copied());
+            spread.map_err(|problem| PipelineError::data(name, problem))
+        })
+    }
+
+    /// As [`set`](Self::set), for a value of any shape in [JSON](crate::json).
+    pub fn set_json(&mut self, name: &str, value: &serde_json::Value) -> Result<&mut Self> {
+        self.edit(name, |bytes, layout| {
+            let packed = json::pack_into(bytes, layout, value);
+            packed.map_err(|fault| PipelineError::data(&format!("{name}{}", fault.path), fault.problem))
+        })
+    }
+
+    /// As [`set`](Self::set), for the contents of a [`.npy` file](crate::npy). An image takes the shape
+    /// `(height, width)` or `(height, width, channels)`.
+    pub fn set_npy(&mut self, name: &str, file: &[u8]) -> Result<&mut Self> {
+        let array = npy::Array::parse(file).ok_or_else(|| PipelineError::data(name, "is not given a .npy file"))?;
+        let pack = |bytes: &mut Vec<u8>, layout: &Layout| {
+            array.pack_into(bytes, layout).map_err(|problem| PipelineError::data(name, problem))
+        };
+        match self.resolve_one(name)?.kind {
+            Kind::Image(_) => self.texels(name, array.shape(), pack),
+            _ => self.edit(name, pack),
+        }
+    }
+
+    /// Fills a buffer or a member with zeros, to take results. `count` is the length of its runtime array, and is
+    /// ignored if it has none.
+    pub fn zeroed(&mut self, name: &str, count: usize) -> Result<&mut Self> {
+        for target in self.resolve(name)? {
+            let layout = target.layout(name)?;
+            let size = runtime_array(layout).map_or(layout.size as usize, |(offset, array)| {
+                count.saturating_mul(array.stride as usize).saturating_add(offset)
+            });
+            let size = limited(size).map_err(|problem| PipelineError::data(name, problem))?;
+            self.store(name, &target, size, &[])?;
+        }
+        Ok(self)
+    }
+
+    /// The contents of a buffer, a member or an image. The rules for `T` are those of [`bind`](Self::bind).
+    pub fn read<T: Pod>(&self, name: &str) -> Result<Vec<T>> {
+        let problem = |problem: Problem| PipelineError::data(name, problem);
+        let target = self.resolve_one(name)?;
+        if let Kind::Image(_) = target.kind {
+            let (layout, bytes) = self.fetch(name)?;
+            let texels = data::dense(layout.scalar().expect("texels are numbers"), &[None]);
+            return pod::unpack(&texels, bytes.len(), |copy| copy.copy_from_slice(&bytes)).map_err(problem);
+        }
+        let (target, layout) = target.content(name)?;
+        let (buffer, size) = self.extent(name, &target)?;
+        pod::unpack(&layout, size, |bytes| buffer.read_into(target.offset, bytes)).map_err(problem)
+    }
+
+    /// The contents of a buffer, a member or an image as [JSON](crate::json).
+    pub fn read_json(&self, name: &str) -> Result<serde_json::Value> {
+        self.fetch(name).map(|(layout, bytes)| json::unpack(&layout, &bytes))
+    }
+
+    /// The contents of a buffer, a member or an image as a [`.npy` file](crate::npy).
+    pub fn read_npy(&self, name: &str) -> Result<Vec<u8>> {
+        self.fetch(name).map(|(layout, bytes)| npy::unpack(&layout, &bytes))
+    }
+
+    /// The type of a buffer, a member or a vertex attribute, with its offsets and strides.
+    pub fn layout(&self, name: &str) -> Result<Arc<Layout>> {
+        self.resolve_one(name)?.layout(name).cloned()
+    }
+
+    /// Whether a buffer has been given anything, or an image has.
+    pub fn is_bound(&self, name: &str) -> bool {
+        self.resolve_one(name)
+            .is_ok_and(|it| self.buffers.contains_key(&it.place) || self.images.contains_key(&it.place))
+    }
+
+    /// Whether this is, or is part of, a buffer without a runtime array.
+    pub fn has_fixed_size(&self, name: &str) -> bool {
+        self.resolve_one(name).is_ok_and(|target| target.root.is_some_and(|root| runtime_array(&root).is_none()))
+    }
+
+    fn fetch(&self, name: &str) -> Result<(Arc<Layout>, Vec<u8>)> {
+        let target = self.resolve_one(name)?;
+        if let Kind::Image(_) = target.kind {
+            return self.image(name)?.texels(self.y_up);
+        }
+        let (buffer, size) = self.extent(name, &target)?;
+        Ok((target.layout(name)?.clone(), buffer.bytes(target.offset, size)))
+    }
+
+    /// The buffer of a target, and how many of its bytes are the target's.
+    fn extent(&self, name: &str, target: &Target) -> Result<(&Buffer, usize)> {
+        let layout = target.layout(name)?;
+        let buffer = self.buffers.get(&target.place).ok_or_else(|| self.unbound(vec![name.into()]))?;
+        let rest = buffer.size().checked_sub(target.offset).filter(|&rest| rest >= layout.size as usize);
+        let rest = rest.ok_or_else(|| PipelineError::data(name, "lies past the end of its buffer"))?;
+        Ok((buffer, if target.reaches_the_end() { rest } else { layout.size as usize }))
+    }
+
+    /// Lets `change` rewrite the bytes of each target of a name.
+    fn edit(&mut self, name: &str, change: impl Fn(&mut Vec<u8>, &Layout) -> Result<()>) -> Result<&mut Self> {
+        for target in self.resolve(name)? {
+            let layout = target.layout(name)?;
+            let size = limited(layout.size as usize).map_err(|problem| PipelineError::data(name, problem))?;
+            // Other members may lie between its bytes, as they do in a column of a row-major matrix.
+            let old = self.buffers.get(&target.place).map(|buffer| buffer.bytes(target.offset, size));
+            let mut bytes = old.unwrap_or_default();
+            change(&mut bytes, layout)?;
+            self.store(name, &target, bytes.len(), &bytes)?;
+        }
+        Ok(self)
+    }
+
+    /// Gives a target `size` bytes: `bytes`, or zeros if there are none.
+    fn store(&mut self, name: &str, target: &Target, size: usize, bytes: &[u8]) -> Result<()> {
+        if target.kind == Kind::Attribute {
+            self.drop_screen();
+        }
+        let own = if target.reaches_the_end() { size } else { size.min(target.layout(name)?.size as usize) };
+        let range = target.offset..target.offset.saturating_add(own);
+        let old = self.buffers.get(&target.place).map(Buffer::size);
+        let needed = if target.reaches_the_end() { range.end } else { target.room(range.end).max(old.unwrap_or(0)) };
+        let needed = limited(needed).map_err(|problem| PipelineError::data(name, problem))?;
+        let is_new = old != Some(needed);
+        let buffer = self.resized(target, needed)?;
+        match bytes {
+            [] if is_new && old.is_none_or(|old| old <= range.start) => {}
+            [] => buffer.write(range.start, &vec![0; own])?,
+            _ => buffer.write(range.start, &bytes[..own])?,
+        }
+        // An empty runtime array has been given too.
+        let range = range.start..range.end.max(range.start + 1);
+        if !buffer.given.contains(&range) {
+            buffer.given.push(range);
+            self.rebind();
+        }
+        Ok(())
+    }
+
+    /// The buffer of a target, which keeps its contents if it has to change its size.
+    pub(super) fn resized(&mut self, target: &Target, size: usize) -> Result<&mut Buffer> {
+        if self.buffers.get(&target.place).is_none_or(|old| old.size() != size) {
+            let mut buffer = Buffer::new(size)?;
+            if let Some(old) = self.buffers.remove(&target.place) {
+                let kept = if target.reaches_the_end() { target.offset } else { size };
+                buffer.write(0, &old.bytes(0, kept.min(size).min(old.size())))?;
+                buffer.given = old.given;
+            }
+            self.buffers.insert(target.place, buffer);
+            self.rebind();
+        }
+        Ok(self.buffers.get_mut(&target.place).expect("it has just been made"))
+    }
+}
+
+impl Target {
+    fn layout(&self, name: &str) -> Result<&Arc<Layout>> {
+        let kind = if self.kind == Kind::Sampler { "a sampler" } else { "an image" };
+        self.layout.as_ref().ok_or_else(|| PipelineError::data(name, format!("is {kind}, not a buffer")))
+    }
+
+    /// Whether its data decides the size of the buffer.
+    fn reaches_the_end(&self) -> bool {
+        self.layout.as_ref().is_some_and(|layout| runtime_array(layout).is_some())
+    }
+
+    /// The size of a buffer that holds the whole variable, and the bytes up to `end`.
+    pub fn room(&self, end: usize) -> usize {
+        let Some(root) = &self.root else { return end };
+        match runtime_array(root) {
+            Some((start, array)) => start + end.saturating_sub(start).next_multiple_of(array.stride.max(1) as usize),
+            None => end.max(root.extent() as usize),
+        }
+    }
+
+    /// What Rust data for it stands for: the array in `buffer B { Particle all[]; }`, though `B` is named.
+    fn content(mut self, name: &str) -> Result<(Self, Arc<Layout>)> {
+        let mut layout = self.layout(name)?.clone();
+        while let ([member], Some(_)) = (layout.members(), content(&layout).1.sequence()) {
+            self.offset += member.offset as usize;
+            layout = member.layout.clone();
+        }
+        Ok((Self { layout: Some(layout.clone()), ..self }, layout))
+    }
+}
