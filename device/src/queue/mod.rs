@@ -20,10 +20,15 @@ use workers::Workers;
 use crate::execute::Engine;
 use crate::{CommandList, Result, catch_panic, lock};
 
+/// It must end soon after the function that it is given says that the device is lost.
+type Prologue = Box<dyn FnOnce(&dyn Fn() -> bool) + Send>;
+
 /// A batch of work. Its parts take effect in the order of the fields.
 #[derive(Default)]
 pub struct Submission {
     pub waits: Vec<(Arc<Timeline>, u64)>,
+    /// A wait of the host's, such as for another process.
+    pub prologue: Option<Prologue>,
     pub commands: Vec<Arc<CommandList>>,
     /// Work of the host's that must follow the commands, such as showing a frame.
     pub epilogue: Option<Box<dyn FnOnce() + Send>>,
@@ -111,9 +116,13 @@ impl Shared {
         submission
     }
 
-    fn run(&self, Submission { waits, commands, epilogue, signals, fence }: Submission) -> Result<()> {
+    fn run(&self, Submission { waits, prologue, commands, epilogue, signals, fence }: Submission) -> Result<()> {
         let reached = || waits.iter().all(|(timeline, value)| timeline.value() >= *value);
         self.engine.monitor.wait(Duration::MAX, reached)?;
+        if let Some(prologue) = prologue {
+            prologue(&|| self.engine.monitor.is_lost());
+            self.engine.monitor.check()?;
+        }
         let timer = self.watchdog.as_ref().map(Watchdog::start);
         self.engine.run(&commands)?;
         // Let go before signalling, so that the next recording can reuse the lists' storage.

@@ -22,6 +22,7 @@ pub struct Memory {
     mapping: MmapRaw,
     start: usize,
     size: usize,
+    file: Option<File>,
 }
 
 impl Memory {
@@ -36,13 +37,17 @@ impl Memory {
             // Only a hint: it spares texture sampling most of its TLB misses.
             let _ = mapping.advise_range(memmap2::Advice::HugePage, start, huge);
         }
-        Ok(Arc::new(Self { mapping, start, size }))
+        Ok(Arc::new(Self { mapping, start, size, file: None }))
     }
 
-    /// An allocation that another process can map too. The file must be empty.
-    pub fn in_file(file: &File, size: usize) -> io::Result<Arc<Self>> {
-        file.set_len((size + PADDING) as u64)?;
-        Ok(Arc::new(Self { mapping: MmapRaw::map_raw(file)?, start: 0, size }))
+    /// An allocation that another process can map too. It keeps the file's bytes, and lengthens it if need be.
+    pub fn in_file(file: File, size: usize) -> io::Result<Arc<Self>> {
+        file.set_len(file.metadata()?.len().max((size + PADDING) as u64))?;
+        Ok(Arc::new(Self { mapping: MmapRaw::map_raw(&file)?, start: 0, size, file: Some(file) }))
+    }
+
+    pub fn file(&self) -> Option<&File> {
+        self.file.as_ref()
     }
 
     /// Gives the pages back to the system now, even if stale descriptors or command lists keep the allocation alive.

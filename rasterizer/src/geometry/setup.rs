@@ -83,6 +83,8 @@ impl<'a> Setup<'a> {
         // A cancelled kernel leaves stale positions.
         let viewport = (viewport as usize).min(self.draw.regions.len() - 1);
         let region = &self.draw.regions[viewport];
+        // Vulkan leaves this open, and OpenGL layers count on its rule that a target without layers ignores the number.
+        let layer = if self.pass.layers == 1 { 0 } else { layer };
         (self.binner.layer, self.binner.route) = (layer, Route::new(self.binner.route.draw(), viewport));
         let area = if layer < self.pass.layers { self.pass.area } else { Rect::default() };
         self.scissor = area.intersect(region.scissor).intersect(region.viewport.pixels());

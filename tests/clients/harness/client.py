@@ -19,6 +19,12 @@ DRIVER = Path(os.environ["CLIENT_DRIVER"])
 IS_SOFTLANE = "softlane" in DRIVER.name
 IS_REFERENCE = bool(os.environ.get("CLIENT_REFERENCE"))
 
+CHROMIUM = ["chromium", "--headless", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+CHROMIUM += ["--disable-component-update", "--disable-sync", f"--user-data-dir={Path('profile').absolute()}"]
+CHROMIUM += ["--use-gl=angle", "--use-angle=vulkan", "--ignore-gpu-blocklist", "--disable-gpu-watchdog"]
+# As root, it does not start with its sandbox.
+CHROMIUM += ["--no-sandbox"] if os.geteuid() == 0 else []
+
 
 def device(name: str) -> None:
     """The device that the client itself says it used."""

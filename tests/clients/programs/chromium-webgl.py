@@ -6,7 +6,7 @@ import base64
 import re
 from pathlib import Path
 
-from harness.client import device, program, require, result
+from harness.client import CHROMIUM, device, program, require, result
 
 PAGE = """<!doctype html><canvas id=c width=480 height=360></canvas><pre id=o>ERROR the script did not end</pre><script>
 try {
@@ -66,24 +66,7 @@ o.textContent = `OK|${name}|${gl.getParameter(gl.SAMPLES)}|${c.toDataURL().split
 } catch (e) { o.textContent = "ERROR " + e; }
 </script>"""
 Path("page.html").write_text(PAGE)
-out, _ = program(
-    "chromium",
-    "--headless",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-sandbox",
-    f"--user-data-dir={Path('profile').absolute()}",
-    "--use-gl=angle",
-    "--use-angle=vulkan",
-    "--ignore-gpu-blocklist",
-    "--disable-software-rasterizer",
-    "--disable-gpu-watchdog",
-    "--dump-dom",
-    Path("page.html").absolute().as_uri(),
-)
+out, _ = program(*CHROMIUM, "--disable-software-rasterizer", "--dump-dom", Path("page.html").absolute().as_uri())
 found = re.findall(r'<pre id="o">([^<]*)', out)
 require(found and found[0].startswith("OK|"), found[0] if found else "Chromium printed no page")
 _, name, samples, picture = found[0].split("|")

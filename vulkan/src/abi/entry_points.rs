@@ -407,6 +407,14 @@ groups! {
     Device NEVER or khr::line_rasterization {
         PFN_vkCmdSetLineStippleKHR 3 @record => set::line_stipple,
     }
+    Device NEVER or khr::external_memory_fd {
+        PFN_vkGetMemoryFdKHR 3 => external::export_memory,
+        PFN_vkGetMemoryFdPropertiesKHR 4 => external::describe_memory,
+    }
+    Device NEVER or khr::external_semaphore_fd {
+        PFN_vkGetSemaphoreFdKHR 3 => external::export_semaphore,
+        PFN_vkImportSemaphoreFdKHR 2 => external::import_semaphore,
+    }
     Device NEVER or khr::maintenance5 {
         PFN_vkCmdBindIndexBuffer2KHR 5 @record => bind::indices2,
         PFN_vkGetRenderingAreaGranularityKHR 3 => render_pass::granularity,

@@ -8,6 +8,8 @@ pub const SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(1
 pub const ALL_SAMPLE_COUNTS: vk::SampleCountFlags = vk::SampleCountFlags::from_raw(127);
 pub const MAX_ALLOCATION: u64 = 1 << 32;
 pub const DESCRIPTORS: u32 = limits::DESCRIPTORS_PER_SET;
+/// Any number works. This is usual for a desktop GPU, and some programs warn of more.
+const DYNAMIC_BUFFERS: u32 = 16;
 const STAGE_COMPONENTS: u32 = 128;
 
 pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
@@ -34,9 +36,9 @@ pub const LIMITS: vk::PhysicalDeviceLimits = vk::PhysicalDeviceLimits {
     max_per_stage_resources: DESCRIPTORS,
     max_descriptor_set_samplers: DESCRIPTORS,
     max_descriptor_set_uniform_buffers: DESCRIPTORS,
-    max_descriptor_set_uniform_buffers_dynamic: DESCRIPTORS,
+    max_descriptor_set_uniform_buffers_dynamic: DYNAMIC_BUFFERS,
     max_descriptor_set_storage_buffers: DESCRIPTORS,
-    max_descriptor_set_storage_buffers_dynamic: DESCRIPTORS,
+    max_descriptor_set_storage_buffers_dynamic: DYNAMIC_BUFFERS,
     max_descriptor_set_sampled_images: DESCRIPTORS,
     max_descriptor_set_storage_images: DESCRIPTORS,
     max_descriptor_set_input_attachments: DESCRIPTORS,

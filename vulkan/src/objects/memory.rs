@@ -6,6 +6,7 @@ use ash::vk;
 use softlane_device::{Error, MEMORY_ALIGNMENT, Memory};
 
 use super::device::Device;
+use super::external;
 use crate::abi::{Callbacks, Handle, Out, Owned, Result, chain, destroy};
 use crate::capabilities::limits::MAX_ALLOCATION;
 
@@ -16,11 +17,16 @@ pub fn usage() -> u64 {
     USAGE.load(Relaxed)
 }
 
-pub fn allocate(_: &Device, info: &vk::MemoryAllocateInfo) -> Result<Arc<Memory>> {
+pub unsafe fn allocate(_: &Device, info: &vk::MemoryAllocateInfo) -> Result<Arc<Memory>> {
     if info.allocation_size > MAX_ALLOCATION {
         return Err(Error::OutOfMemory(info.allocation_size as usize).into());
     }
-    let memory = Memory::new(info.allocation_size as usize)?;
+    let (size, export) = (info.allocation_size as usize, chain::find::<vk::ExportMemoryAllocateInfo>(info.p_next));
+    let memory = match chain::find::<vk::ImportMemoryFdInfoKHR>(info.p_next) {
+        Some(import) if !import.handle_type.is_empty() => external::import_memory(import, size)?,
+        _ if export.is_some_and(|it| !it.handle_types.is_empty()) => external::shareable_memory("softlane", size)?,
+        _ => Memory::new(size)?,
+    };
     USAGE.fetch_add(info.allocation_size, Relaxed);
     Ok(memory)
 }

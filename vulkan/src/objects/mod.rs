@@ -6,6 +6,7 @@ pub mod command_buffer;
 pub mod descriptor_set;
 pub mod descriptor_update;
 pub mod device;
+pub mod external;
 mod graphics_state;
 pub mod image;
 pub mod instance;

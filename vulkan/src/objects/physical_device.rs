@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use ash::vk::{self, PhysicalDevice as Any};
 use softlane_device::Config;
 
+use super::external;
 use crate::abi::{Allocator, Dispatchable, Out, Result, chain, enumerate, enumerate_into};
 use crate::capabilities::{extensions, features, formats, properties};
 
@@ -102,12 +103,15 @@ pub unsafe fn image_format2(
     info: &vk::PhysicalDeviceImageFormatInfo2,
     out: &mut vk::ImageFormatProperties2,
 ) -> Result {
-    let external = chain::find::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next);
+    let handle = chain::or_default::<vk::PhysicalDeviceExternalImageFormatInfo>(info.p_next).handle_type;
     let stencil = chain::find::<vk::ImageStencilUsageCreateInfo>(info.p_next).map(|stencil| stencil.stencil_usage);
     let info = info.usage(info.usage | stencil.unwrap_or_default());
-    let answer = formats::image_properties(&info).filter(|_| external.is_none_or(|info| info.handle_type.is_empty()));
+    let answer = formats::image_properties(&info).filter(|_| external::MEMORY.contains(handle));
     out.image_format_properties = answer.unwrap_or_default();
-    chain::fill(out.p_next, vk::ExternalImageFormatProperties::default());
+    chain::fill(
+        out.p_next,
+        vk::ExternalImageFormatProperties::default().external_memory_properties(external::memory_properties(handle)),
+    );
     let planes = vk::SamplerYcbcrConversionImageFormatProperties::default().combined_image_sampler_descriptor_count(1);
     chain::fill(out.p_next, planes);
     answer.map(drop).ok_or_else(|| vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into())
@@ -137,17 +141,24 @@ pub fn sparse_formats2(
 }
 
 pub fn external_buffer(_: Any, info: &vk::PhysicalDeviceExternalBufferInfo, out: &mut vk::ExternalBufferProperties) {
-    out.external_memory_properties = vk::ExternalMemoryProperties::default().compatible_handle_types(info.handle_type);
+    out.external_memory_properties = external::memory_properties(info.handle_type);
 }
 
 pub fn external_fence(_: Any, _: &vk::PhysicalDeviceExternalFenceInfo, out: &mut vk::ExternalFenceProperties) {
     *out = vk::ExternalFenceProperties { p_next: out.p_next, ..Default::default() };
 }
 
-pub fn external_semaphore(
+pub unsafe fn external_semaphore(
     _: Any,
-    _: &vk::PhysicalDeviceExternalSemaphoreInfo,
+    info: &vk::PhysicalDeviceExternalSemaphoreInfo,
     out: &mut vk::ExternalSemaphoreProperties,
 ) {
+    use vk::ExternalSemaphoreFeatureFlags as Features;
+
     *out = vk::ExternalSemaphoreProperties { p_next: out.p_next, ..Default::default() };
+    let kind = chain::or_default::<vk::SemaphoreTypeCreateInfo>(info.p_next).semaphore_type;
+    if info.handle_type == external::SEMAPHORE && kind == vk::SemaphoreType::BINARY {
+        out.external_semaphore_features = Features::EXPORTABLE | Features::IMPORTABLE;
+        (out.compatible_handle_types, out.export_from_imported_handle_types) = (info.handle_type, info.handle_type);
+    }
 }

@@ -7,11 +7,13 @@ use ash::vk;
 use softlane_device::{Flag, Timeline};
 
 use super::device::Device;
+use super::external::Payload;
 use crate::abi::{Failure, Handle, Out, Result, Status, chain, slice};
 
 pub struct Semaphore {
-    /// A binary semaphore needs no state: it has been signalled by the time that the queue comes to a wait for it.
+    /// A binary semaphore needs none: it has been signalled by the time that the queue comes to a wait for it.
     pub timeline: Option<Arc<Timeline>>,
+    pub shared: Payload,
 }
 
 impl Semaphore {
@@ -23,7 +25,10 @@ impl Semaphore {
 pub unsafe fn create_semaphore(device: &Device, info: &vk::SemaphoreCreateInfo) -> Result<Semaphore> {
     let kind = chain::find::<vk::SemaphoreTypeCreateInfo>(info.p_next);
     let timeline = kind.filter(|kind| kind.semaphore_type == vk::SemaphoreType::TIMELINE);
-    Ok(Semaphore { timeline: timeline.map(|kind| Timeline::new(device, kind.initial_value)) })
+    let export: vk::ExportSemaphoreCreateInfo = chain::or_default(info.p_next);
+    let shared =
+        if export.handle_types.is_empty() || timeline.is_some() { Payload::default() } else { Payload::exportable()? };
+    Ok(Semaphore { timeline: timeline.map(|kind| Timeline::new(device, kind.initial_value)), shared })
 }
 
 pub fn semaphore_value(device: &Device, semaphore: &Semaphore, out: Out<u64>) -> Result {

@@ -14,7 +14,8 @@ use super::{Frame, Reclaimed, Window};
 use crate::abi::{self, Callbacks, Failure, Handle, Out, Owned, Result, Status, adopt, enumerate, slice};
 use crate::objects::device::Device;
 use crate::objects::image;
-use crate::objects::queue::Queue;
+use crate::objects::queue::{Queue, between, with_values};
+use crate::objects::sync::Semaphore;
 
 pub struct Swapchain {
     images: Vec<Owned<Image>>,
@@ -138,12 +139,12 @@ pub unsafe fn images(_: vk::Device, swapchain: &Swapchain, count: *mut u32, out:
     enumerate(&Vec::from_iter(swapchain.images.iter().map(|image| vk::Image::from_raw(image.handle()))), count, out)
 }
 
-/// The image is ready on return, so the semaphore has nothing to wait for.
+/// The image is ready on return, so the semaphore and the fence are signalled at once.
 pub fn acquire(
     device: &Device,
     swapchain: &mut Swapchain,
     timeout: u64,
-    _: vk::Semaphore,
+    semaphore: Option<&Semaphore>,
     fence: Option<&Arc<Flag>>,
     out: Out<u32>,
 ) -> Status {
@@ -165,6 +166,9 @@ pub fn acquire(
     let status = swapchain.status()?;
     swapchain.available.pop_front();
     out.write(index);
+    if let Some(signal) = semaphore.and_then(|semaphore| semaphore.shared.current()) {
+        signal.raise();
+    }
     if let Some(fence) = fence {
         fence.store(true);
     }
@@ -172,11 +176,14 @@ pub fn acquire(
 }
 
 pub unsafe fn acquire2(device: &Device, info: &vk::AcquireNextImageInfoKHR, out: Out<u32>) -> Status {
-    acquire(device, info.swapchain.object_mut(), info.timeout, info.semaphore, info.fence.optional(), out)
+    acquire(device, info.swapchain.object_mut(), info.timeout, info.semaphore.optional(), info.fence.optional(), out)
 }
 
-/// The semaphores are binary, so the queue's order has seen to them.
-pub unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> vk::Result {
+pub unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> Status {
+    let waits = between(with_values(slice(info.p_wait_semaphores, info.wait_semaphore_count), &[]), []);
+    if waits.prologue.is_some() {
+        queue.submit(waits)?;
+    }
     let images =
         slice(info.p_swapchains, info.swapchain_count).iter().zip(slice(info.p_image_indices, info.swapchain_count));
     let results = images.map(|(swapchain, &index)| swapchain.object_mut().present(queue, index));
@@ -187,5 +194,5 @@ pub unsafe fn present(queue: &Queue, info: &vk::PresentInfoKHR) -> vk::Result {
     // An error goes before a warning, and a lost device before other errors.
     let rank =
         |result: &vk::Result| (*result == vk::Result::ERROR_DEVICE_LOST, result.as_raw() < 0, result.as_raw() > 0);
-    results.into_iter().max_by_key(rank).unwrap_or_default()
+    Ok(results.into_iter().max_by_key(rank).unwrap_or_default())
 }

@@ -72,7 +72,7 @@ impl WaylandWindow {
         let buffers = frames.iter().enumerate().map(|(index, frame)| {
             let [width, height, pitch] =
                 [frame.extent.width, frame.extent.height, frame.row_pitch].map(u32::cast_signed);
-            let pool = shm.create_pool(frame.file.as_fd(), pitch * height, &handle, ());
+            let pool = shm.create_pool(frame.file().as_fd(), pitch * height, &handle, ());
             let buffer = pool.create_buffer(0, width, height, pitch, format, &handle, index);
             pool.destroy();
             buffer

@@ -72,7 +72,7 @@ impl Server {
     /// Nothing, if the server lacks the extension or is on another machine.
     fn attach(&self, frame: &Frame) -> Option<Seg> {
         let segment = self.0.generate_id().ok()?;
-        self.0.shm_attach_fd(segment, frame.file.try_clone().ok()?, true).ok()?.check().ok().map(|()| segment)
+        self.0.shm_attach_fd(segment, frame.file().try_clone().ok()?, true).ok()?.check().ok().map(|()| segment)
     }
 
     /// Whether the server holds such pixels just as a frame does.

@@ -8,6 +8,7 @@ mod capture;
 mod compute;
 mod descriptors;
 mod desktop;
+mod external;
 mod harness;
 mod interface;
 mod lifetimes;

@@ -258,6 +258,22 @@ fn a_vertex_shader_picks_the_layer_and_the_viewport() {
 }
 
 #[test]
+fn a_target_of_one_layer_ignores_the_layer() {
+    let gpu = Gpu::new();
+    let image = gpu.image(image_2d(RGBA8, 1, 1));
+    let vertex = "layout(location = 0) flat out int instance;
+        void main() {
+            gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0, 0.0, 1.0);
+            gl_Layer = instance = gl_InstanceIndex;
+        }";
+    gpu.run(|cmd| {
+        gpu.bind_graphics(cmd, &image, Graphics { vertex, ..Default::default() });
+        gpu.render(cmd, &image, Default::default(), || gpu.paint(cmd, 0, 3));
+    });
+    assert_eq!(gpu.texels(&image), [3]);
+}
+
+#[test]
 fn every_sample_count_has_the_standard_locations() {
     let gpu = Gpu::new();
     // In sixteenths of a pixel.

@@ -32,6 +32,8 @@ const EXTENSIONS: &[&std::ffi::CStr] = &[
     ext::vertex_attribute_divisor::NAME,
     khr::pipeline_library::NAME,
     khr::calibrated_timestamps::NAME,
+    khr::external_memory_fd::NAME,
+    khr::external_semaphore_fd::NAME,
     khr::maintenance5::NAME,
     khr::map_memory2::NAME,
     khr::push_descriptor::NAME,
