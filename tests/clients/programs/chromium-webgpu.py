@@ -33,7 +33,8 @@ window.close();
 </script>"""
 Path("page.html").write_text(PAGE)
 WEBGPU = ["--enable-gpu", "--enable-features=Vulkan", "--enable-unsafe-webgpu", "--enable-webgpu-developer-features"]
-_, log = program(*CHROMIUM, *WEBGPU, "--disable-vulkan-surface", "--enable-logging=stderr", "page.html")
+WEBGPU += ["--disable-vulkan-surface", "--enable-logging=stderr"]
+_, log = program(*CHROMIUM, *WEBGPU, "page.html", SOFTLANE_DEVICE_TYPE="integrated")
 found = re.findall(r'"OK\|(.*)\|(.*)\|', log)
 require(found, " ".join(re.findall(r"CONSOLE.*", log)) or "the page said nothing")
 name, picture = found[0]
