@@ -11,7 +11,9 @@ mod model;
 mod parse;
 mod run;
 
-pub use compile::{Constant, Dialect, STACK_SIZE, ScriptShader, ShaderSource, Spirv, TargetEnv, assemble};
+pub use compile::{
+    Constant, Dialect, STACK_SIZE, ScriptShader, ShaderSource, Spirv, TargetEnv, assemble, on_large_stack,
+};
 pub use error::Error;
 pub use model::Script;
 pub use parse::{Language, Replacement, decode_text, read_text};

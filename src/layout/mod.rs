@@ -23,9 +23,8 @@ pub(crate) mod wgsl;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::thread;
 
-use softlane_script::STACK_SIZE;
+use softlane_script::on_large_stack;
 pub use softlane_shader::{Block, BlockKind, Interface, Layout, Scalar, ScalarKind};
 use softlane_shader::{Declarations, Module, Specialization};
 
@@ -34,7 +33,7 @@ pub use self::emit::HostLanguage;
 pub use self::host::{Agreement, HostField, HostShape, HostType};
 pub use self::rules::{Fault, Rules, faults};
 use crate::scripts::load_script;
-use crate::{Dialect, Error, ShaderSource, TargetEnv};
+use crate::{Dialect, Error, Replacement, ShaderSource, TargetEnv};
 
 /// The blocks and stage interfaces of a shader, or of all the shaders of a script.
 #[derive(Clone, Debug, Default)]
@@ -82,9 +81,9 @@ impl Layouts {
     }
 
     /// Of a script's shaders, as its pipelines specialise them. A block that several have alike is listed once.
-    pub fn of_script(path: &Path, target: TargetEnv) -> Result<Self, Error> {
+    pub fn of_script(path: &Path, target: TargetEnv, replacements: &[Replacement]) -> Result<Self, Error> {
         let read = || {
-            let script = load_script(path, &[])?;
+            let script = load_script(path, replacements)?;
             let mut layouts = Self { files: [&[path.to_owned()], script.inputs()].concat(), ..Self::default() };
             let mut seen: HashMap<_, Vec<usize>> = HashMap::new();
             for shader in script.compile_shaders(target)? {
@@ -103,14 +102,11 @@ impl Layouts {
             }
             Ok(layouts)
         };
-        let outcome = thread::scope(|scope| {
-            Some(thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, read).ok()?.join())
-        });
-        let layouts = outcome.and_then(Result::ok).unwrap_or_else(|| Err(Error::new("the compiler's thread failed")));
-        layouts.map_err(|Error { line, message }| {
+        let locate = |Error { line, message }| {
             let line = line.map(|line| format!(":{line}")).unwrap_or_default();
             Error::new(format!("{}{line}: {message}", path.display()))
-        })
+        };
+        on_large_stack(path, || read().map_err(locate))
     }
 
     /// `alike` holds the indices of the blocks with its name and binding.

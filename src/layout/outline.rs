@@ -18,7 +18,7 @@ pub fn elements_within(layout: &Layout, most_leaves: u64) -> u32 {
     fn leaves(layout: &Layout) -> u64 {
         match layout.array() {
             _ if layout.is_leaf() => 1,
-            Some(array) => leaves(&array.element).saturating_mul(array.count.unwrap_or(1).into()),
+            Some(array) => leaves(&array.element).saturating_mul(array.count.unwrap_or(1).max(1).into()),
             None => {
                 layout.members().iter().fold(0, |sum: u64, member| sum.saturating_add(leaves(&member.layout))).max(1)
             }

@@ -4,6 +4,7 @@ mod diff;
 mod dumps;
 mod exec;
 mod layout;
+mod manual;
 mod process;
 mod references;
 
@@ -250,6 +251,13 @@ fn files_from_other_editors_behave_as_clean_ones() {
     fs::write(folder.0.path().join("é é.amber"), utf16).unwrap();
     let lines = "PASS ./A.AMBER\nPASS ./B.Shader_Test\nPASS ./é é.amber\n";
     folder.run(".").assert(0, &format!("{lines}3 passed, 0 failed, 0 skipped\n"));
+}
+
+#[test]
+fn a_lone_carriage_return_ends_a_comment() {
+    Folder::with(&[("a.amber", &DOUBLE.replace("2 4 6", "2 5 6").replace('\n', "\r"))])
+        .run("a.amber")
+        .explains("a.amber:13:");
 }
 
 #[test]

@@ -77,6 +77,19 @@ fn a_broken_or_orphaned_reference_fails() {
 }
 
 #[test]
+fn a_write_that_fails_leaves_the_old_reference_whole() {
+    let folder = suite();
+    folder.run("s --reference refs --update").says(0, "3 passed");
+    folder.write("s/a/x.shader_test", red(1.0));
+    let (status, printed) = folder.shell("trap '' XFSZ; ulimit -f 0; softlane run s/a --reference refs --update");
+    assert!(status == 1 && printed.contains("cannot write refs/s/a/x.shader_test.png"), "{printed}");
+    assert_eq!(fs::read_dir(folder.path("refs/s/a")).unwrap().count(), 1);
+    folder.write("s/a/x.shader_test", red(0.2));
+    folder.run("s --reference refs").says(0, "3 passed");
+    assert_eq!(folder.shell("softlane run s --json > /dev/full").0, 2);
+}
+
+#[test]
 fn no_report_replaces_a_script_or_a_reference() {
     let folder = suite();
     folder.run("s --reference refs --update").says(0, "3 passed");

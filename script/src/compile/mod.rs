@@ -12,6 +12,8 @@ mod words;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::thread;
 
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 use softlane_shader::Specialization;
@@ -21,11 +23,20 @@ pub use source::{Dialect, ShaderSource, Spirv};
 pub use target::TargetEnv;
 pub use words::Constant;
 
-use crate::error::{Result, ensure};
+use crate::error::{Result, ensure, error};
 use crate::model::{Script, Shader, ShaderId, Source, Stage};
 
 /// For a thread that compiles shaders, since compilers recurse over the expressions that they are given.
 pub const STACK_SIZE: usize = 256 << 20;
+
+/// Compiles the shaders of the file at `path` on such a thread.
+pub fn on_large_stack<T: Send>(path: &Path, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    thread::scope(|scope| {
+        let compiler = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
+        let outcome = compiler.map_err(|cause| error!("cannot start a thread: {cause}"))?.join();
+        outcome.map_err(|_| error!("{}: the compiler panicked", path.display()))?
+    })
+}
 
 /// The SPIR-V of every stage that a script uses.
 pub struct Modules(HashMap<(ShaderId, Vec<String>), Vec<u32>>);

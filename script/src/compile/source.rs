@@ -3,12 +3,11 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use rspirv::spirv::MAGIC_NUMBER;
 use softlane_shader::Stage;
 
-use super::{Constant, STACK_SIZE, TargetEnv, assemble, words};
+use super::{Constant, TargetEnv, assemble, on_large_stack, words};
 use crate::error::{Result, bail, ensure, error};
 use crate::model::{Origin, Text};
 use crate::parse::decode_text;
@@ -169,7 +168,7 @@ impl ShaderSource {
 
     /// What [`Self::constant`] can set.
     pub fn constants(&self) -> Result<Vec<Constant>> {
-        self.on_large_stack(|| match &self.code {
+        on_large_stack(&self.path, || match &self.code {
             #[cfg(feature = "wgsl")]
             Code::Wgsl(text) => super::wgsl::constants(self, text),
             _ => Ok(words::constants(&self.translate()?.words)),
@@ -178,7 +177,10 @@ impl ShaderSource {
 
     /// Makes SPIR-V, with names and line numbers. An error's message starts with the file and line.
     pub fn compile(&self) -> Result<Spirv> {
-        let mut spirv = self.on_large_stack(|| self.translate())?;
+        let mut spirv = match self.code {
+            Code::Binary(_) => self.translate()?,
+            _ => on_large_stack(&self.path, || self.translate())?,
+        };
         let defines = self.defines.iter().filter(|_| !self.is_glsl());
         for (name, value) in defines.chain(&self.constants).filter(|_| spirv.dialect != Dialect::WebGpu) {
             let set = words::set_constant(&mut spirv.words, name, value);
@@ -186,14 +188,6 @@ impl ShaderSource {
         }
         spirv.files.splice(..0, self.is_file.then(|| self.path.clone()));
         Ok(spirv)
-    }
-
-    fn on_large_stack<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        thread::scope(|scope| {
-            let compiler = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work);
-            let outcome = compiler.map_err(|cause| error!("cannot start a thread: {cause}"))?.join();
-            outcome.map_err(|_| error!("{}: the compiler panicked", self.path.display()))?
-        })
     }
 
     fn translate(&self) -> Result<Spirv> {

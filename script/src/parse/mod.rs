@@ -72,7 +72,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 fn clean(text: &str) -> String {
-    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\0', " ")
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\0', " ")
 }
 
 /// A vertex shader that copies location 0 to the position.

@@ -18,7 +18,20 @@ pub(crate) struct Type {
     pub scalar: Option<Scalar>,
     /// The layout where decorations give none: no padding, and each scalar in one word, or two if it has 64 bits.
     pub packed: Arc<Layout>,
+    tree: Tree,
 }
+
+/// How large a type is when written out, which bounds the stack and the time of every walk over it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tree {
+    depth: u32,
+    /// Its members at every depth, with those of an array's element counted once.
+    nodes: u32,
+}
+
+/// SPIR-V's limit on the nesting of structs is 255.
+const MAX_DEPTH: u32 = 512;
+const MAX_NODES: u32 = 1 << 20;
 
 #[derive(Debug)]
 pub(crate) enum TypeKind {
@@ -130,7 +143,10 @@ impl Program {
     /// Lets structs hold a pointer whose own declaration comes later.
     pub(super) fn declare_forward_pointer(&mut self, id: Id) {
         let packed = Layout::new(Shape::Scalar(POINTER));
-        self.types.insert(id, Type { kind: TypeKind::Scalar(POINTER), scalars: 1, scalar: Some(POINTER), packed });
+        self.types.insert(
+            id,
+            Type { kind: TypeKind::Scalar(POINTER), scalars: 1, scalar: Some(POINTER), packed, tree: Tree::default() },
+        );
     }
 
     pub(super) fn declare_type(&mut self, instruction: Instruction) -> Result<()> {
@@ -147,9 +163,28 @@ impl Program {
             }
             _ => (0, None),
         };
-        let packed = self.packed_layout(instruction.result, &kind)?;
-        self.types.insert(instruction.result, Type { kind, scalars, scalar, packed });
+        let (packed, tree) = (self.packed_layout(instruction.result, &kind)?, self.tree(&kind)?);
+        self.types.insert(instruction.result, Type { kind, scalars, scalar, packed, tree });
         Ok(())
+    }
+
+    fn tree(&self, kind: &TypeKind) -> Result<Tree> {
+        let parts = match kind {
+            TypeKind::Struct(members) => members,
+            TypeKind::Array { element, .. }
+            | TypeKind::Vector { element, .. }
+            | TypeKind::Matrix { column: element, .. } => std::slice::from_ref(element),
+            _ => &[][..],
+        };
+        parts.iter().try_fold(Tree::default(), |tree, &part| {
+            let part = self.ty(part)?.tree;
+            match (tree.depth.max(part.depth + 1), tree.nodes + part.nodes + 1) {
+                (depth @ ..=MAX_DEPTH, nodes @ ..=MAX_NODES) => Ok(Tree { depth, nodes }),
+                _ => Err(unsupported!(
+                    "a type nested more than {MAX_DEPTH} deep, or of more than {MAX_NODES} members in all"
+                )),
+            }
+        })
     }
 
     fn decode_type(&self, instruction: Instruction) -> Result<TypeKind> {

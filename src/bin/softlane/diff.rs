@@ -1,12 +1,13 @@
 //! `softlane diff`.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use serde_json::{Value, json};
 use softlane::{Diff, Error, Pair, Relation};
 
-use crate::{WRONG_CALL, complain, say, tolerance};
+use crate::{WRONG_CALL, print, say, tolerance, warn};
 
 const EXAMPLES: &str = "Exit status: 0 if they match, 1 if they do not, 2 if they cannot be compared.
 
@@ -42,7 +43,7 @@ pub fn run(Arguments { expected, actual, output, report, json, tolerance }: Argu
     let is_incomparable = |pair: &Pair| matches!(pair.relation, Relation::Incomparable(_));
     for pair @ Pair { name, relation, .. } in &pairs {
         if is_incomparable(pair) {
-            complain(format_args!("error: {}: {relation}", name.display()));
+            warn(format_args!("error: {}: {relation}", name.display()));
         } else if !json {
             say(format_args!("{} {}: {relation}", relation.name().to_uppercase(), name.display()));
         }
@@ -50,7 +51,7 @@ pub fn run(Arguments { expected, actual, output, report, json, tolerance }: Argu
     let matching = pairs.iter().filter(|pair| pair.relation.matches()).count();
     if json {
         let pictures = Value::from_iter(pairs.iter().map(Pair::to_json));
-        say(format_args!("{:#}", json!({ "match": matching == pairs.len(), "pictures": pictures })));
+        print(|out| writeln!(out, "{:#}", json!({ "match": matching == pairs.len(), "pictures": pictures })))?;
     } else if in_folders {
         say(format_args!("{matching} of {} pictures match", pairs.len()));
     }

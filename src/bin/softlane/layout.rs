@@ -1,13 +1,13 @@
 //! `softlane layout`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use softlane::layout::{self, Agreement, HostLanguage, HostType, Layouts};
 use softlane::{Error, Language, TargetEnv, spare_inputs, write_file};
 
-use crate::{complain, source};
+use crate::{print, source, warn};
 
 const EXAMPLES: &str =
     "Exit status: 0 if all is well; 1 if members overlap or are misaligned, the host's type differs \
@@ -55,7 +55,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let file = &arguments.file;
     let mut layouts = match Language::from_extension(file) {
-        Some(_) => Layouts::of_script(file, arguments.target)?,
+        Some(_) => Layouts::of_script(file, arguments.target, &arguments.source.replacements()?)?,
         None => Layouts::of_shader(&arguments.source.open(file)?)?,
     };
     if let Some(name) = &arguments.block {
@@ -68,17 +68,20 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
 
     let mut errors = layouts.errors();
     let mut agrees = true;
-    if let Some((binary, name)) = arguments.against.as_ref().zip(arguments.type_name.as_ref()) {
+    let needs_sound_blocks = arguments.against.is_some() || arguments.decode.is_some() || arguments.emit.is_some();
+    if needs_sound_blocks && !errors.is_empty() {
+        agrees = false;
+    } else if let Some((binary, name)) = arguments.against.as_ref().zip(arguments.type_name.as_ref()) {
         agrees = compare(&layouts, &HostType::from_binary(binary, name)?)?;
     } else if let Some(data) = &arguments.decode {
         errors.extend(decode(&layouts, data, arguments.json)?);
     } else if let Some(language) = arguments.emit {
-        let structs = errors.is_empty().then(|| layouts.emit(language)).transpose()?;
-        print(|out| out.write_all(structs.unwrap_or_default().as_bytes()))?;
+        let structs = layouts.emit(language)?;
+        print(|out| out.write_all(structs.as_bytes()))?;
     } else if arguments.json || arguments.html.is_none() {
         print(|out| out.write_all(if arguments.json { layouts.json() } else { layouts.table() }.as_bytes()))?;
     }
-    errors.iter().for_each(|error| complain(format_args!("error: {error}")));
+    errors.iter().for_each(|error| warn(format_args!("error: {error}")));
     Ok(if agrees && errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -97,18 +100,11 @@ fn compare(layouts: &Layouts, host: &HostType) -> Result<bool, Error> {
 /// Tells why the data is too short, if it is.
 fn decode(layouts: &Layouts, data: &Path, as_json: bool) -> Result<Option<String>, Error> {
     let (block, bytes) = (layouts.only_block()?, layout::read_buffer(data)?);
+    let shortfall = layout::shortfall(block, bytes.len() as u64);
     print(|out| match as_json {
+        true if shortfall.is_some() => Ok(()),
         true => writeln!(out, "{:#}", softlane::json::unpack(&block.layout, &bytes)),
         false => layout::decode(block, &bytes, out),
     })?;
-    Ok(layout::shortfall(block, bytes.len() as u64))
-}
-
-/// The output is the result here, so losing it is an error, unless its reader has had enough.
-fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<(), Error> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::new(format!("cannot print: {cause}"))),
-        _ => Ok(()),
-    }
+    Ok(shortfall)
 }

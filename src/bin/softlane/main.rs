@@ -67,7 +67,7 @@ fn main() -> ExitCode {
         Command::Icd => softlane::icd_manifest().map(|path| say(path.display())).map(|()| ExitCode::SUCCESS),
     };
     status.unwrap_or_else(|error| {
-        complain(format_args!("error: {error}"));
+        warn(format_args!("error: {error}"));
         ExitCode::from(WRONG_CALL)
     })
 }
@@ -82,7 +82,13 @@ fn say(line: impl std::fmt::Display) {
     let _ = writeln!(io::stdout(), "{line}");
 }
 
-/// As [`say`], on standard error.
-fn complain(line: impl std::fmt::Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+/// Prints a command's result. Losing that is an error, unless its reader has had enough.
+fn print(write: impl FnOnce(&mut io::BufWriter<io::StdoutLock>) -> io::Result<()>) -> Result<(), softlane::Error> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(softlane::Error::new(format!("cannot print: {cause}")))
+        }
+        _ => Ok(()),
+    }
 }

@@ -1,5 +1,6 @@
 //! `softlane run`.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -11,7 +12,7 @@ use softlane::check::{Checks, Diagnostics};
 use softlane::suite::{self, Case, Dumps, Inputs, References, Shard, Suite, Totals};
 use softlane::{Driver, Error, Options, Outcome, Replacement, TargetEnv, write_file};
 
-use crate::{checking, complain, say, tolerance};
+use crate::{checking, print, say, tolerance, warn};
 
 /// Each script's device has threads of its own, so more scripts at once gain nothing.
 const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(16).unwrap();
@@ -124,7 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     let suite = arguments.suite(&dumps)?;
     if let Some(references) = &suite.references {
         references.keep_apart(&scripts)?;
-        arguments.spare(&scripts.iter().map(|script| references.path_of(script)).collect::<Vec<_>>())?;
+        arguments.spare(scripts.iter().map(|script| references.path_of(script)))?;
     }
     if let Some(shard) = arguments.shard {
         scripts = shard.select(scripts);
@@ -146,13 +147,13 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
     bar.finish_and_clear();
 
     let totals = Totals::of(&cases);
-    if outputs.json {
-        say(format_args!("{:#}", suite::json(&cases)));
-    } else if !outputs.quiet {
-        say(totals);
-    }
-    // One file that cannot be written is no reason to lose the others.
+    // One output that cannot be written is no reason to lose the others.
     let written = [
+        print(|out| match outputs {
+            Outputs { json: true, .. } => writeln!(out, "{:#}", suite::json(&cases)),
+            Outputs { quiet: true, .. } => Ok(()),
+            _ => writeln!(out, "{totals}"),
+        }),
         outputs.junit.as_ref().map_or(Ok(()), |path| write_file(path, suite::junit(&cases).as_bytes())),
         outputs.report.as_ref().map_or(Ok(()), |path| write_file(path, suite::html(&cases).as_bytes())),
         arguments.checking.save(&diagnostics),
@@ -225,10 +226,10 @@ impl Outputs {
             Outcome::Skip(reason) => say(format_args!("SKIP {path}: {reason}")),
         }
         if let Some(explanation) = case.explanation() {
-            complain(format_args!("  {explanation}"));
+            warn(format_args!("  {explanation}"));
         }
         if let Some(reference) = case.written().filter(|_| !self.quiet) {
-            complain(format_args!("  wrote {}", reference.display()));
+            warn(format_args!("  wrote {}", reference.display()));
         }
     }
 }

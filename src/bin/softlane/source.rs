@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use softlane::{Error, ShaderSource};
+use softlane::{Error, Replacement, ShaderSource};
 
 #[derive(clap::Args)]
 #[group(id = "compiling")]
@@ -17,6 +17,11 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// In a script, `-D` replaces tokens, as it does for `run`.
+    pub fn replacements(&self) -> Result<Vec<Replacement>, Error> {
+        self.defines.iter().map(|define| define.parse()).collect()
+    }
+
     pub fn open(&self, path: &Path) -> Result<ShaderSource, Error> {
         let source = self.include_folders.iter().fold(ShaderSource::open(path)?, ShaderSource::include_folder);
         let defines = self.defines.iter().map(|define| define.split_once('=').unwrap_or((define, "1")));

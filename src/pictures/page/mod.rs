@@ -60,9 +60,9 @@ impl Entry {
         let is_same = difference.is_some_and(|difference| difference.is_none());
 
         let (class, open) = (status.name(), if status == Status::Failed { " open" } else { "" });
-        let centre = |[x, y, w, h]: [u32; 4]| format!(" data-focus=\"{},{}\"", x + w / 2, y + h / 2);
-        let focus = difference.and_then(|difference| difference.bounding_box).map(centre).unwrap_or_default();
-        let mut html = format!("<details class=\"{class}\"{open}{focus}>");
+        let attribute = |[x, y, width, height]: [u32; 4]| format!(" data-box=\"{x},{y},{width},{height}\"");
+        let area = difference.and_then(|difference| difference.bounding_box).map(attribute).unwrap_or_default();
+        let mut html = format!("<details class=\"{class}\"{open}{area}>");
         let _ = writeln!(html, "<summary><b class=\"status\">{class}</b> <code>{}</code></summary>", Text(name));
         if !message.is_empty() {
             let _ = writeln!(html, "<pre>{}</pre>", Text(message));

@@ -32,12 +32,19 @@ function enliven(entry) {
   const divide = () => {
     const visible = Math.min(wipe.clientWidth, wipe.firstChild.width);
     wipe.style.setProperty("--split", `${wipe.scrollLeft + (visible * split.value) / 100}px`);
+    wipe.style.setProperty("--height", `${wipe.firstChild.height}px`);
   };
   const width = Math.max(...pictures.map((picture) => picture.style.getPropertyValue("--width")));
   const fit = (views[0].clientWidth - 16) / width;
   let scale = fit < 1 ? fit : Math.min(Math.floor(fit), 32);
   // Zooming closes in on the difference, until the reader scrolls elsewhere.
-  let focus = entry.dataset.focus?.split(",").map(Number);
+  const box = entry.dataset.box?.split(",").map(Number);
+  let focus = box && [box[0] + box[2] / 2, box[1] + box[3] / 2];
+  if (box) {
+    const outline = Object.assign(document.createElement("span"), { className: "box" });
+    ["left", "top", "width", "height"].forEach((side, i) => (outline.style[side] = `calc(${box[i]}px * var(--zoom))`));
+    find("img.difference").after(outline);
+  }
   const setScale = (next) => {
     const [first] = views;
     const [x, y] = focus ?? [(first.scrollLeft + first.clientWidth / 2) / scale, (first.scrollTop + first.clientHeight / 2) / scale];

@@ -108,6 +108,20 @@ fn overlaps_and_misalignment_are_errors() {
 }
 
 #[test]
+fn types_that_are_too_deep_or_too_large_are_refused() {
+    for (levels, copies) in [(20_000, 1), (60, 2)] {
+        let level = |n: u32| format!("%t{n} = OpTypeStruct{}\n", format!(" %t{}", n - 1).repeat(copies));
+        let types: String = (1..=levels).map(level).collect();
+        let text =
+            format!("%t0 = OpTypeFloat 32\n{types}%p = OpTypePointer Uniform %t{levels}\n%v = OpVariable %p Uniform");
+        Folder::with(&[("a.spvasm", &text)])
+            .call("layout a.spvasm")
+            .assert(2, "")
+            .explains("nested more than 512 deep");
+    }
+}
+
+#[test]
 fn bytes_decode_to_named_values() {
     let folder = scene();
     let numbers: Vec<_> = (0..14u8).flat_map(|number| (f32::from(number) / 2.0).to_le_bytes()).collect();
