@@ -23,8 +23,9 @@ pub fn run_file(path: &Path, driver: &Driver, options: &Options) -> Report {
     let (sender, receiver) = mpsc::channel();
     let (path, driver, timeout, options) = (path.to_owned(), driver.clone(), options.timeout, options.clone());
     let work = move || {
-        let report = load_script(&path, &options.replacements)
+        let mut report = load_script(&path, &options.replacements)
             .map_or_else(|error| Outcome::Fail(error).into(), |script| script.run(&driver, &options));
+        report.diagnostics.name_source(&path);
         // Nobody is listening once the time is up.
         let _ = sender.send(report);
     };

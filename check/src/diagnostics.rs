@@ -1,19 +1,23 @@
 //! What a device has to tell, and the ways in which that travels.
 
 use std::fs::{self, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 
-use crate::Finding;
+use crate::{Finding, lock};
 
 /// The environment variable that names a file to which the driver appends its findings: see [`Diagnostics::read_log`].
 pub const LOG_VARIABLE: &str = "SOFTLANE_CHECK_LOG";
 
 /// The most lines of output that are kept.
 pub(crate) const MAX_LINES: usize = 1 << 20;
+
+pub(crate) fn cut_short() -> String {
+    format!("softlane: the output is cut short at its limit of {MAX_LINES} lines")
+}
 
 /// Findings and printed output. It serialises as `{"findings": [...], "output": [...]}`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -38,20 +42,25 @@ impl Diagnostics {
         false
     }
 
+    /// Says in which file the lines are of those shaders that name none.
+    pub fn name_source(&mut self, path: &Path) {
+        for source in self.findings.iter_mut().map(|finding| &mut finding.source).filter(|it| it.line.is_some()) {
+            source.file.get_or_insert_with(|| path.display().to_string());
+        }
+    }
+
     /// Adds what came later.
     pub fn merge(&mut self, later: Self) {
         later.findings.into_iter().for_each(|finding| _ = self.add(finding));
         self.output.extend(later.output);
         if self.output.len() > MAX_LINES {
             self.output.truncate(MAX_LINES);
-            self.output.push(format!("softlane: the output is cut short at its limit of {MAX_LINES} lines"));
+            self.output.push(cut_short());
         }
     }
 
     /// Writes the output and then the findings to standard error, in colour if that is a terminal.
     pub fn print(&self) {
-        use std::io::IsTerminal;
-
         let mut out = io::BufWriter::new(io::stderr().lock());
         let in_color = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
         // A closed standard error is no reason to fail.
@@ -82,15 +91,11 @@ pub struct Inbox(Arc<Mutex<Diagnostics>>);
 
 impl Inbox {
     pub fn post(&self, diagnostics: Diagnostics) {
-        self.lock().merge(diagnostics);
+        lock(&self.0).merge(diagnostics);
     }
 
     /// All that has come since the last call.
     pub fn take(&self) -> Diagnostics {
-        std::mem::take(&mut self.lock())
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Diagnostics> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        std::mem::take(&mut lock(&self.0))
     }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::lane::tuple;
+
 /// One mistake, however often it was made. It displays as a compiler's error does.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
@@ -31,6 +33,20 @@ pub struct Finding {
 }
 
 impl std::error::Error for Finding {}
+
+impl Finding {
+    /// Whoever counts it sets its kind and its source.
+    pub(crate) fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        let (id, first, set, binding, size, command, source, notes, others) = Default::default();
+        let (kind, message, hint) = (Kind::OutOfBounds, message.into(), hint.into());
+        Self { id, kind, message, first, set, binding, size, command, source, notes, hint, count: 1, others }
+    }
+
+    pub(crate) fn with_detail(mut self, detail: String) -> Self {
+        self.first.detail = Some(detail);
+        self
+    }
+}
 
 /// The kinds of mistake, in the order in which a command's findings are listed: likely causes before their effects.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -102,10 +118,6 @@ pub enum Invocation {
     },
 }
 
-pub(crate) fn triple([x, y, z]: [u32; 3]) -> String {
-    format!("({x}, {y}, {z})")
-}
-
 /// The alternate form is the longer.
 impl fmt::Display for Invocation {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
@@ -122,10 +134,10 @@ impl fmt::Display for Invocation {
                 write!(out, "{sample}pixel ({x}, {y}) of primitive {primitive}")
             }
             Self::Compute { global, workgroup, local } if out.alternate() => {
-                let [global, workgroup, local] = [global, workgroup, local].map(triple);
+                let [global, workgroup, local] = [global, workgroup, local].map(tuple);
                 write!(out, "global invocation {global}: local invocation {local} of workgroup {workgroup}")
             }
-            Self::Compute { global, .. } => write!(out, "invocation {}", triple(global)),
+            Self::Compute { global, .. } => write!(out, "invocation {}", tuple(global)),
         }
     }
 }
@@ -154,11 +166,11 @@ impl fmt::Display for Command {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         self.kind.serialize(&mut *out)?;
         write!(out, " {}", self.number)?;
-        if out.alternate() {
-            write!(out, ", with pipeline {}", self.pipeline)?;
-            self.labels.iter().try_for_each(|label| write!(out, ", in `{label}`"))?;
+        match (out.alternate(), self.labels.is_empty()) {
+            (false, _) => Ok(()),
+            (true, true) => write!(out, ", with pipeline {}", self.pipeline),
+            (true, false) => write!(out, " ({}), with pipeline {}", self.labels.join(" > "), self.pipeline),
         }
-        Ok(())
     }
 }
 
@@ -174,4 +186,15 @@ pub struct Source {
     pub line: Option<u32>,
     /// That line of the source.
     pub text: Option<String>,
+}
+
+/// The file and the line, or else the instruction.
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(out, "{file}:{line}"),
+            (None, Some(line)) => write!(out, "line {line}"),
+            _ => out.write_str(self.instruction.as_deref().unwrap_or_default()),
+        }
+    }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use softlane_shader::probe::Probes;
+
 /// How much is checked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -89,6 +91,17 @@ impl Checks {
             trace_invocation: variable(INVOCATION)?,
             trace_pixel: variable(PIXEL)?,
         })
+    }
+
+    /// The probes that shaders need for these.
+    pub fn probes(self) -> Probes {
+        Probes {
+            faults: self.level >= Level::Bounds,
+            history: self.level == Level::All,
+            nan: self.nan,
+            invocation: self.trace_invocation.map(|id| id.0),
+            pixel: self.trace_pixel.map(|pixel| pixel.0),
+        }
     }
 
     /// The variables from which [`Self::from_env`] reads these settings.

@@ -1,9 +1,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use softlane_check::Diagnostics;
+use softlane_check::{Diagnostics, Inbox};
 
-use crate::execute::Engine;
+use crate::execute::{Checking, Engine, Listener};
 use crate::pipeline::Compiler;
 use crate::queue::{Monitor, Queue};
 use crate::resource::AddressSpace;
@@ -13,11 +13,20 @@ use crate::{Config, Result, Submission};
 pub struct Device {
     queue: Queue,
     config: Config,
+    inbox: Inbox,
 }
 
 impl Device {
     pub fn new(config: Config) -> Result<Self> {
-        Ok(Self { queue: Queue::new(Engine::new(config.jit()?), config.threads(), config.timeout)?, config })
+        let inbox = Inbox::default();
+        let own = inbox.clone();
+        Ok(Self { inbox, ..Self::with_listener(config, Box::new(move |diagnostics| own.post(diagnostics)))? })
+    }
+
+    /// A device whose findings and printed output go to `listener`, and not to [`Self::take_diagnostics`].
+    pub fn with_listener(config: Config, listener: Listener) -> Result<Self> {
+        let engine = Engine::new(config.jit()?, Checking::new(&config, listener));
+        Ok(Self { queue: Queue::new(engine, config.threads(), config.timeout)?, config, inbox: Inbox::default() })
     }
 
     pub fn config(&self) -> &Config {
@@ -51,7 +60,11 @@ impl Device {
     /// The findings and the printed output since the last call. Those of a submission are there once it has ended:
     /// after [`Self::wait_idle`], even if that fails.
     pub fn take_diagnostics(&self) -> Diagnostics {
-        self.queue.engine().inbox.take()
+        self.inbox.take()
+    }
+
+    pub(crate) fn checking(&self) -> &Checking {
+        &self.queue.engine().checking
     }
 
     pub(crate) fn monitor(&self) -> &Arc<Monitor> {

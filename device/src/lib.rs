@@ -25,6 +25,7 @@ pub use config::Config;
 pub use descriptor::{BindingInfo, Descriptor, DescriptorKind, DescriptorSet, Resource, SetLayout};
 pub use device::Device;
 pub use error::{Error, Result, catch_panic};
+pub use execute::Listener;
 pub use float_state::with_default_float_state;
 pub use pipeline::{BindPoint, Faces, GraphicsState, Module, Output, Pipeline, PipelineLayout, Setting, Shader};
 pub use query::{Query, QueryKind, QueryPool, QueryResultLayout};

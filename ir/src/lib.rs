@@ -19,7 +19,8 @@ pub use function::{
 };
 pub use lower::lower;
 pub use op::{
-    Access, AtomicOp, Binary, Condition, Conversion, MemoryFlags, Op, Pattern, UNBOUNDED, Unary, Width, ZERO_BYTE,
+    Access, AtomicOp, Binary, Condition, Conversion, HostFunction, MemoryFlags, Op, Pattern, UNBOUNDED, Unary, Width,
+    ZERO_BYTE,
 };
 pub use types::Type;
 pub use verify::verify;

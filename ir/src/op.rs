@@ -48,7 +48,13 @@ pub enum Op {
     Atomic(AtomicOp, Access),
     /// `[]`: other threads see no later access before an earlier one, except a load before a store.
     Fence,
+    /// `[function, a, b, c, d]`, all uniform `I64`s: calls a [`HostFunction`], once for all lanes. It may do so even if
+    /// none is active. An `If` around a call counts as seldom taken.
+    Call,
 }
+
+/// What [`Op::Call`] calls. It runs in the default floating-point mode, and may read what the kernel has stored.
+pub type HostFunction = unsafe extern "C" fn(u64, u64, u64, u64);
 
 impl Op {
     /// Whether the results depend on the operands alone, so that the instruction may move or merge.
@@ -62,7 +68,7 @@ impl Op {
 
     /// Whether the instruction must run even if nothing uses its results.
     pub fn has_effect(self) -> bool {
-        matches!(self, Self::Store(_) | Self::Atomic(..) | Self::Fence | Self::Barrier)
+        matches!(self, Self::Store(_) | Self::Atomic(..) | Self::Fence | Self::Barrier | Self::Call)
     }
 
     /// Whether each lane's result depends on that lane's operands alone.

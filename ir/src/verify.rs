@@ -101,6 +101,7 @@ impl Verifier<'_> {
                 let mut values = args[3..].iter().copied().chain(inst.results());
                 values.try_for_each(|value| self.operand(value, Some(access.ty), is_vector))
             }
+            Op::Call => args.iter().try_for_each(|&arg| self.operand(arg, Some(Type::I64), false)),
             Op::Splat | Op::FromBits => self.operand(args[0], None, false),
             Op::Extract => self.operand(args[0], None, true).and(self.operand(args[1], Some(Type::I32), false)),
             Op::QuadSwizzle(_) | Op::Permute | Op::Ballot | Op::Any => {

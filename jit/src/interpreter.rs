@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 use softlane_ir::{
-    Access, AtomicOp, Definition, Function, InstData, Jump, Label, Op, PARAMS, Pattern, Region, Statement, Type, Value,
-    eval, walk,
+    Access, AtomicOp, Definition, Function, HostFunction, InstData, Jump, Label, Op, PARAMS, Pattern, Region,
+    Statement, Type, Value, eval, walk,
 };
 
 /// A function, with a place in one array of registers for each value.
@@ -147,6 +147,11 @@ impl Call<'_> {
             Op::Load(access) | Op::Store(access) => self.transfer(inst, access),
             Op::Atomic(op, access) => self.atomic(inst, op, access),
             Op::Fence => std::sync::atomic::fence(std::sync::atomic::Ordering::AcqRel),
+            Op::Call => {
+                let [function, a, b, c, d] = std::array::from_fn(|index| self.get(inst.args[index], 0));
+                // SAFETY: the builder takes the address from a `HostFunction`, and a call's calls are valid.
+                unsafe { std::mem::transmute::<usize, HostFunction>(function as usize)(a, b, c, d) }
+            }
             op if op.is_lanewise() => self.lanewise(inst),
             _ => {
                 for lane in 0..self.lanes_of(inst.result()) {

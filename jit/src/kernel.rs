@@ -37,7 +37,7 @@ impl Kernel {
     /// Runs the function once.
     ///
     /// # Safety
-    /// Every access that the function makes with these parameters must be valid.
+    /// Every access and call that the function makes with these parameters must be valid.
     #[inline]
     pub unsafe fn call(&self, params: [u64; PARAMS], scratch: &mut Scratch) {
         let memory = scratch.reserve(self.scratch_size);

@@ -103,3 +103,29 @@ fn code_is_never_writable_and_is_freed() {
         assert!(executable_bytes() + 300 * 4096 < while_held, "{}", jit.backend());
     }
 }
+
+#[test]
+fn a_call_to_the_host_keeps_every_live_value() {
+    unsafe extern "C" fn add_up(total: u64, x: u64, y: u64, lanes: u64) {
+        let denormal = (black_box(f32::MIN_POSITIVE) * 0.5).to_bits();
+        // This takes many registers of every kind.
+        black_box(format!("{:?}", black_box([x as f64; 40]).map(f64::sqrt)));
+        // SAFETY: the kernel passes on the address of a `u64`.
+        unsafe { *(total as *mut u64) += x * y + lanes + u64::from(denormal) };
+    }
+
+    for jit in common::jits() {
+        let b = Builder::new("call", 32);
+        let row = |number: i32| Address::new(b.param(0)).offset(b.shl(b.lane(), 2)).plus(128 * number);
+        let values: Vec<_> = (0..20).map(|number| b.load(Type::I32, row(number))).collect();
+        let is_low = b.lt(values[0], 3);
+        b.call(add_up, [b.param(1), b.param(2), b.value(7u64), b.ballot(is_low)]);
+        (0..).zip(values).for_each(|(number, value)| b.store(row(number), b.select(is_low, 0, b.add(value, 1))));
+        let (mut data, mut total) = (Vec::from_iter(0..640u32), 0u64);
+        let params = [data.as_mut_ptr() as u64, &raw mut total as u64, 6, 0];
+        // SAFETY: the function touches twenty rows, and its call touches the total.
+        unsafe { jit.compile(b.finish()).unwrap().call(params, &mut Scratch::default()) };
+        assert_eq!(total, 6 * 7 + 0b111 + 0x40_0000, "{}", jit.backend());
+        assert!(data.into_iter().eq((0..640).map(|at| if at % 32 < 3 { 0 } else { at + 1 })), "{}", jit.backend());
+    }
+}

@@ -87,7 +87,7 @@ impl Viewport {
     }
 
     /// The pixels whose centres it covers.
-    pub(crate) fn pixels(&self) -> Rect {
+    pub fn pixels(&self) -> Rect {
         let pixel = |edge: f32| (edge - 0.5).ceil() as i32;
         let (top, bottom) = (pixel(self.y), pixel(self.y + self.height));
         Rect { min: [pixel(self.x), top.min(bottom)], max: [pixel(self.x + self.width), top.max(bottom)] }

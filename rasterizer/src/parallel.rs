@@ -1,12 +1,27 @@
 //! A parallel loop for work of unknown cost, on the current thread pool.
 
+use std::cell::Cell;
 use std::ops::{Range, RangeInclusive};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+thread_local!(static IS_SERIAL: Cell<bool> = const { Cell::new(false) });
+
+/// Runs `work` with each of its parallel loops on this thread alone, in order.
+pub fn serially<T>(work: impl FnOnce() -> T) -> T {
+    let outer = IS_SERIAL.replace(true);
+    let result = work();
+    IS_SERIAL.set(outer);
+    result
+}
+
+fn thread_count() -> usize {
+    if IS_SERIAL.get() { 1 } else { rayon::current_num_threads() }
+}
+
 /// Runs `work` on this thread and on others, `most` in all.
 pub fn on_threads(most: usize, work: impl Fn() + Sync) {
-    match most.min(rayon::current_num_threads()) {
+    match most.min(thread_count()) {
         0 | 1 => work(),
         threads => rayon::in_place_scope(|scope| {
             (1..threads).for_each(|_| scope.spawn(|_| work()));
@@ -29,7 +44,7 @@ struct Share {
 /// towards it as a share runs out, so that there are few of them and yet the threads end together.
 pub fn divide(count: u64, sizes: RangeInclusive<u64>, work: impl Fn(&mut dyn Iterator<Item = Range<u64>>) + Sync) {
     let (grain, largest) = sizes.into_inner();
-    let threads = count.div_ceil(grain).min(rayon::current_num_threads() as u64);
+    let threads = count.div_ceil(grain).min(thread_count() as u64);
     if threads <= 1 {
         return work(&mut std::iter::once(0..count));
     }

@@ -56,6 +56,8 @@ pub struct InterfaceMember {
     pub layout: Arc<Layout>,
     /// Its first word.
     pub first: Varying,
+    /// All of them.
+    pub words: Vec<Varying>,
     /// How many locations it takes: none if it is built in.
     pub locations: u32,
     /// Which colour of dual-source blending it is. The location of `first` is that much further on.

@@ -1,9 +1,12 @@
 //! What the code around a shader provides: descriptors, and the stage's inputs and outputs.
 
+use std::ops::Range;
+
 use softlane_ir::{Builder, Value};
 use softlane_texel::{SamplerState, ViewState};
 
-use crate::{Binding, Slot};
+use crate::probe::{Fetch, Observer};
+use crate::{Binding, Slot, Stage};
 
 /// The bytes that a shader may touch. Accesses outside them read zero and write nothing.
 #[derive(Clone, Copy, Debug)]
@@ -52,6 +55,26 @@ pub trait Bindings: Sync {
 
     /// The address of a 32-bit word that, once it is not zero, ends the kernel at the next loop iteration.
     fn cancel_flag(&self, b: &Builder) -> Value;
+
+    /// Without one, no probes are built. Only probes use the methods that follow.
+    fn observer(&self) -> Option<&dyn Observer> {
+        None
+    }
+
+    /// The length of the binding's array in the set that is bound, which may be less than [`Self::count`].
+    fn bound_count(&self, b: &Builder, binding: Binding) -> Value {
+        b.value(self.count(binding))
+    }
+
+    /// A Bool: no sampler was ever put in this element.
+    fn lacks_sampler(&self, b: &Builder, _binding: Binding, _element: Value) -> Value {
+        b.value(false)
+    }
+
+    /// The bytes of the push constants that the pipeline layout gives to a stage.
+    fn push_constant_range(&self, _stage: Stage) -> Range<u32> {
+        0..i32::MAX as u32
+    }
 }
 
 /// Where a fragment input is evaluated on request.
@@ -94,6 +117,11 @@ pub trait StageIo {
     /// Ends a geometry shader's strip. The last strip may be left open.
     fn end_primitive(&self, _b: &Builder, _stream: usize) {
         unreachable!("only geometry shaders end primitives")
+    }
+
+    /// Where a vertex shader's input comes from, for probes.
+    fn attribute(&self, _b: &Builder, _location: u32) -> Option<Fetch<Value>> {
+        None
     }
 
     /// A Bool: the invocation exists only for its neighbours' derivatives.

@@ -11,6 +11,7 @@ mod layout;
 mod lower;
 pub mod math;
 mod module;
+pub mod probe;
 mod program;
 mod reflection;
 mod shader;
@@ -19,7 +20,7 @@ pub use declarations::{Block, BlockKind, Declarations, Interface, InterfaceMembe
 pub use environment::{Bindings, BufferRange, InterpolateAt, Outputs, StageIo};
 pub use error::Error;
 pub use layout::{Layout, Member, Part, Scalar, ScalarKind, Sequence, SequenceKind, Shape, join_path};
-pub use module::Module;
+pub use module::{Module, SourceLine};
 pub use reflection::{
     Binding, Capture, Domain, Effects, GeometryModes, Interpolation, MAX_STREAMS, Modes, Resource, ResourceKind,
     Sampling, Slot, Spacing, Stage, TessellationModes, Varying, Winding,

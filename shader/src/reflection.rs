@@ -19,6 +19,18 @@ pub enum Stage {
     Compute,
 }
 
+impl Stage {
+    /// In the order of Vulkan's stage bits.
+    pub const ALL: [Self; 6] = [
+        Self::Vertex,
+        Self::TessellationControl,
+        Self::TessellationEvaluation,
+        Self::Geometry,
+        Self::Fragment,
+        Self::Compute,
+    ];
+}
+
 /// One 32-bit word of a stage interface.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Slot {
@@ -191,5 +203,7 @@ bitflags! {
         const INPUT_ATTACHMENTS = 64;
         /// Asks for an input at the centroid, which depends on coverage.
         const CENTROID = 128;
+        /// Calls `debugPrintfEXT`.
+        const PRINTS = 256;
     }
 }

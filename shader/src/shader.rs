@@ -6,8 +6,11 @@ use std::sync::Arc;
 use softlane_ir::Builder;
 
 use crate::lower::{self, Usage};
+use crate::probe::{Outcome, Probes};
 use crate::program::Program;
-use crate::{Bindings, Effects, Error, Layout, Modes, Module, Outputs, Resource, Stage, StageIo, Varying};
+use crate::{
+    Bindings, Effects, Error, Interface, Layout, Modes, Module, Outputs, Resource, Slot, Stage, StageIo, Varying,
+};
 
 /// What is chosen for a shader from outside.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -16,6 +19,7 @@ pub struct Specialization {
     constants: BTreeMap<u32, u64>,
     /// 8, 16, 32 or 64.
     pub subgroup_size: Option<u32>,
+    pub probes: Probes,
 }
 
 impl Specialization {
@@ -62,6 +66,12 @@ impl Shader {
         self.effects().contains(Effects::SUBGROUPS).then_some(self.subgroup_size)
     }
 
+    /// The most lanes that the kernel should have. The races that are seen first depend on the width of a batch, so
+    /// with [`Probes::history`] that is the same on every CPU.
+    pub fn most_lanes(&self) -> u32 {
+        if self.probes().history { self.subgroup_size.min(crate::SUBGROUP_SIZE) } else { u32::MAX }
+    }
+
     /// The descriptor variables that the code uses, ordered by binding.
     pub fn resources(&self) -> &[Resource] {
         &self.usage.resources
@@ -85,6 +95,45 @@ impl Shader {
     /// The bytes of Workgroup variables. They should start as zero.
     pub fn shared_memory_size(&self) -> u32 {
         self.usage.shared_memory_size
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.program.module
+    }
+
+    /// The inputs and outputs that it declares, by name.
+    pub fn interface(&self) -> Result<Interface, Error> {
+        self.program.own_interface()
+    }
+
+    pub fn probes(&self) -> Probes {
+        self.program.probes
+    }
+
+    pub fn has_probes(&self) -> bool {
+        self.usage.has_probes(&self.program)
+    }
+
+    /// With [`Probes::faults`], where in the module the first instruction is that reads an input.
+    pub fn first_read(&self, input: Slot) -> Option<u32> {
+        self.usage.probes.input_reads.get(&input).copied()
+    }
+
+    /// With [`Probes::faults`], whether any instruction writes an output.
+    pub fn writes(&self, output: Slot) -> bool {
+        self.usage.probes.written_outputs.contains(&output)
+    }
+
+    /// With [`Probes::pixel`], sends one sample of the fragments that [`Self::emit`] has just shaded.
+    pub fn trace_fragment(
+        &self,
+        b: &Builder,
+        bindings: &dyn Bindings,
+        stage: &dyn StageIo,
+        outputs: &Outputs,
+        outcome: &Outcome,
+    ) -> Result<(), Error> {
+        lower::trace_fragment(&self.program, &self.usage, b, bindings, stage, outputs, outcome)
     }
 
     /// Inlines one invocation at the builder's position.

@@ -50,6 +50,23 @@ impl Image {
         Address::new(self.base(b)).offset(b.select(inside, offset, -1)).within(b.value(i32::MAX))
     }
 
+    /// A Bool: the texel is in range.
+    pub fn contains(&self, b: &Builder, at: TexelLocation) -> Value {
+        self.locate(b, at).0
+    }
+
+    /// A Bool: the view stands for an unbound descriptor.
+    pub fn is_null(&self, b: &Builder) -> Value {
+        b.eq(self.levels(b), 0)
+    }
+
+    /// For each coordinate of a texel, the least value that is out of range.
+    pub fn texel_counts(&self, b: &Builder, level: Option<Value>) -> SmallVec<[Value; 4]> {
+        let (kind, level) = (self.state.kind, self.level(b, level, Spread::Lanes));
+        let count = |axis| if axis < kind.axes() { level.size(b, axis) } else { self.layers(b) };
+        (0..kind.texel_coordinates()).map(count).collect()
+    }
+
     /// Whether a texel is in range, and if so its offset.
     fn locate(&self, b: &Builder, at: TexelLocation) -> (Value, Value) {
         let level = self.level(b, at.level, Spread::Lanes);

@@ -22,6 +22,7 @@ mod convert;
 pub mod journal;
 mod objects;
 mod present;
+mod reporter;
 
 pub use atomic_write::write_atomically;
 pub use objects::instance::InstanceConfig;

@@ -138,6 +138,8 @@ pub(crate) enum Command {
     Blit(Box<Blit>),
     Decompress(Box<Decompress>),
 
+    /// Opens a debug label, or closes one.
+    Label(Option<Box<str>>),
     Barrier,
     StoreEvent(Arc<Flag>, bool),
     WaitEvent(Arc<Flag>),

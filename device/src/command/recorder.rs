@@ -152,6 +152,15 @@ impl Recorder {
         self.push(Command::DispatchIndirect(counts));
     }
 
+    /// Findings in the commands that follow show this name, until [`Self::end_label`].
+    pub fn begin_label(&mut self, name: &str) {
+        self.push(Command::Label(Some(name.into())));
+    }
+
+    pub fn end_label(&mut self) {
+        self.push(Command::Label(None));
+    }
+
     /// Only draws of one pass overlap, so only there is a barrier needed.
     pub fn barrier(&mut self) {
         self.push(Command::Barrier);

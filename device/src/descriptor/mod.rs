@@ -5,7 +5,7 @@ mod set;
 
 pub use layout::{BindingInfo, DescriptorKind, SetLayout};
 pub(crate) use layout::{BindingLayout, SetShape};
-pub(crate) use set::{Contents, ImageState};
+pub(crate) use set::{Contents, ImageState, no_sampler};
 pub use set::{Descriptor, DescriptorSet, Resource};
 
 use crate::Span;

@@ -50,6 +50,11 @@ pub(crate) struct Contents {
 static NO_VIEW: LazyLock<View> = LazyLock::new(|| View::null(ViewKind::D2));
 static NO_SAMPLER: LazyLock<Sampler> = LazyLock::new(Sampler::default);
 
+/// What a slot holds in place of the address of a sampler that is not there.
+pub(crate) fn no_sampler() -> u64 {
+    ptr::from_ref(&NO_SAMPLER.descriptor) as u64
+}
+
 impl DescriptorSet {
     /// `variable_count` is for the layout's variable binding, if it has one.
     pub fn new(declared: &Arc<SetLayout>, variable_count: u32) -> Arc<Self> {

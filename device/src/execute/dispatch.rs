@@ -25,7 +25,7 @@ impl Executor<'_> {
         let fits = (0..3).all(|axis| base[axis].saturating_add(counts[axis]) <= limits::WORKGROUPS[axis]);
         ensure!(fits, "a dispatch of {counts:?} workgroups from {base:?} is too large");
         let Code::Compute(kernel) = self.code(BindPoint::Compute)? else { unreachable!("it is a compute pipeline") };
-        let root = self.state.root(self.state.pipeline(BindPoint::Compute)?);
+        let (root, watch) = self.watched_root(self.state.pipeline(BindPoint::Compute)?)?;
 
         let [width, height, depth] = counts.map(u64::from);
         let (total, monitor, busy) = (width * height * depth, &self.engine.monitor, AtomicU64::new(0));
@@ -38,7 +38,7 @@ impl Executor<'_> {
                     let yz = [base[1] + (row % height) as u32, base[2] + (row / height) as u32];
                     let (first, end) = (base[0] + part.start as u32, base[0] + part.end as u32);
                     for x in (first..end).step_by(LONGEST_RUN) {
-                        if monitor.is_lost() {
+                        if monitor.is_stopped() {
                             return;
                         }
                         // SAFETY: the state made the root for this variant, and keeps all that it points to alive.
@@ -48,14 +48,17 @@ impl Executor<'_> {
             });
             busy.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
         };
-        self.engine
-            .time("dispatches", || for_each_range(total, worthwhile.next_multiple_of(kernel.grain()).into(), run));
+        let run_all = || for_each_range(total, worthwhile.next_multiple_of(kernel.grain()).into(), run);
+        self.engine.time("dispatches", || match watch.filter(|watch| watch.is_serial()) {
+            Some(watch) => watch.serially(run_all),
+            None => run_all(),
+        });
         kernel.cost.store(busy.into_inner().div_ceil(total).try_into().unwrap_or(u32::MAX), Relaxed);
         if let Some(counters) = self.counters.statistics {
             counters[Statistic::ComputeInvocations as usize].fetch_add(total * kernel.invocations as u64, Relaxed);
         }
         self.note_storage_images(self.state.pipeline(BindPoint::Compute)?, BindPoint::Compute);
         self.decode_block_views();
-        monitor.check()
+        monitor.check_running()
     }
 }

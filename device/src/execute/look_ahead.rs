@@ -35,7 +35,7 @@ impl Executor<'_> {
             Ok(())
         });
         let monitor = &self.engine.monitor;
-        let variants = variants.into_par_iter().with_max_len(1).filter(|_| !monitor.is_lost());
+        let variants = variants.into_par_iter().with_max_len(1).filter(|_| !monitor.is_stopped());
         rayon::join(
             || variants.for_each(|variant| drop(compiler.code(variant))),
             || transfers.into_par_iter().for_each(|state| drop(compiler.transfer(state))),

@@ -9,6 +9,7 @@ mod queries;
 mod render;
 mod state;
 mod transfer;
+mod watch;
 
 use std::io::Write;
 use std::sync::{Arc, Mutex};
@@ -17,10 +18,11 @@ use std::time::{Duration, Instant};
 use bumpalo::Bump;
 use bumpalo::collections::Vec as BumpVec;
 use render::{MAX_BATCH, OpenPass};
-use softlane_check::Inbox;
 use softlane_jit::Jit;
 use softlane_rasterizer::{CaptureBuffers, Counters, Draw};
 use state::{Arenas, State};
+pub use watch::Listener;
+pub(crate) use watch::{Checking, on_probe};
 
 use crate::command::{Command, CopyQueries};
 use crate::pipeline::{Code, Compiler, Environment};
@@ -31,7 +33,7 @@ use crate::{BindPoint, CommandList, Error, ImageView, Query, Result, lock};
 pub(crate) struct Engine {
     pub monitor: Arc<Monitor>,
     pub compiler: Compiler,
-    pub inbox: Inbox,
+    pub checking: Checking,
     pub addresses: Arc<AddressSpace>,
     /// Holds a submission's roots and draws. It is kept, so that a frame faults no new pages in.
     arena: Mutex<Bump>,
@@ -39,11 +41,11 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub fn new(jit: Jit) -> Self {
+    pub fn new(jit: Jit, checking: Checking) -> Self {
         Self {
             compiler: Compiler::new(jit),
             monitor: Arc::default(),
-            inbox: Inbox::default(),
+            checking,
             addresses: AddressSpace::new(),
             arena: Mutex::default(),
             started: Instant::now(),
@@ -63,6 +65,7 @@ impl Engine {
             cancel: self.monitor.cancel_flag(),
             address_slots: addresses.slots.as_ptr() as u64,
             address_count: addresses.slots.len() as u32,
+            watch: 0,
         };
         let arenas = Arenas::new(&arena);
         let state = State::new(&self.compiler, &arenas, &environment);
@@ -79,9 +82,14 @@ impl Engine {
             capture: None,
             is_skipping: false,
             block_views: Vec::new(),
+            is_watched: false,
         };
-        self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)))?;
-        self.monitor.check()
+        let outcome =
+            self.time("commands", || for_each_command(lists, &mut |list, command| executor.run(list, command)));
+        if executor.is_watched {
+            self.checking.end_submission();
+        }
+        outcome.and_then(|()| self.monitor.check_running())
     }
 
     fn time<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
@@ -127,6 +135,8 @@ struct Executor<'a> {
     is_skipping: bool,
     /// Those that the current pass or dispatch may write.
     block_views: Vec<&'a ImageView>,
+    /// Whether any command has had to do with the checker.
+    is_watched: bool,
 }
 
 impl<'a> Executor<'a> {
@@ -171,11 +181,15 @@ impl<'a> Executor<'a> {
             Command::Blit(blit) => self.engine.time("blits", || self.blit(blit))?,
             Command::Decompress(blocks) => self.engine.time("block decoding", || transfer::decompress(blocks)),
 
+            Command::Label(name) => self.engine.checking.label(name.as_deref()),
             Command::Barrier => self.flush()?,
             Command::StoreEvent(event, set) => event.store(*set),
             Command::WaitEvent(event) => {
                 self.flush()?;
-                self.engine.time("events", || self.engine.monitor.wait(Duration::MAX, || event.is_set()))?;
+                let monitor = &self.engine.monitor;
+                self.engine
+                    .time("events", || monitor.wait(Duration::MAX, || event.is_set() || monitor.is_stopped()))?;
+                monitor.check_running()?;
             }
             Command::ResetQueries(pool, queries) => pool.queries(queries.clone())?.iter().for_each(Query::reset),
             Command::BeginQuery { pool, query, stream } => {
@@ -197,7 +211,7 @@ impl<'a> Executor<'a> {
     /// The code of the bound pipeline.
     #[inline]
     fn code(&mut self, point: BindPoint) -> Result<&'a Code> {
-        let variant = self.state.variant(point)?;
+        let variant = self.state.variant(point).map_err(|error| self.explain(point, error))?;
         if !variant.is_compiled() {
             self.engine.time("compiling", || self.compile_ahead());
         }

@@ -3,6 +3,7 @@
 use softlane_rasterizer::{Attachment, Draw, Indices, Pass, prefetch};
 
 use super::queries::EndedQueries;
+use super::watch::Watch;
 use super::{Executor, missing};
 use crate::command::ClearAttachment;
 use crate::error::ensure;
@@ -63,11 +64,12 @@ impl<'a> Executor<'a> {
             Result::<_>::Ok(Indices { bytes: unsafe { bytes.as_slice() }, size, vertex_offset })
         });
         let (dynamic, regions) = self.state.dynamic();
+        let (root, watch) = self.watched_root(pipeline)?;
         let draw = Draw {
             pipeline: code,
             dynamic,
             regions,
-            root: self.state.root(pipeline),
+            root,
             vertex_buffers: self.state.vertex_buffers(|| graphics.vertex_bindings()),
             indices: indices.transpose()?,
             first,
@@ -79,10 +81,22 @@ impl<'a> Executor<'a> {
             capture: self.capture,
         };
         self.make_room(self.state.rasterizes().then_some(graphics.multisample.samples))?;
+        if let Some(watch) = watch.inspect(|watch| watch.check_draw(&draw)).filter(|watch| watch.is_serial()) {
+            return self.draw_alone(draw, watch);
+        }
         // Other threads have read this memory, and this one must take it back.
         prefetch(self.draws.as_ptr_range().end.wrapping_add(8), size_of::<Draw>());
         self.draws.push(draw);
         Ok(())
+    }
+
+    #[cold]
+    fn draw_alone(&mut self, draw: Draw<'a>, watch: &Watch) -> Result<()> {
+        if !self.draws.is_empty() {
+            self.flush()?;
+        }
+        self.draws.push(draw);
+        watch.serially(|| self.flush())
     }
 
     /// Without attachments, the number of samples is the pipeline's, and may change between batches.
@@ -164,6 +178,6 @@ impl<'a> Executor<'a> {
             // formats and for its root, and the submission keeps all that they point to alive.
             unsafe { self.engine.compiler.rasterizer.render(pass, draws, self.engine.monitor.cancel_flag())? };
         }
-        self.engine.monitor.check()
+        self.engine.monitor.check_running()
     }
 }

@@ -182,11 +182,20 @@ impl<'a> State<'a> {
 
     #[inline]
     pub fn root(&mut self, pipeline: &Pipeline) -> u64 {
-        let Bound { root, contents, dynamic_offsets, .. } = &mut self.points[pipeline.bind_point() as usize];
-        *root.get_or_insert_with(|| {
-            let layout = &pipeline.interface.layout;
-            layout.root(self.arenas.plain, self.environment, contents, dynamic_offsets, &self.push_constants)
-        })
+        let point = pipeline.bind_point() as usize;
+        let root = self.points[point].root.unwrap_or_else(|| self.root_with(pipeline, self.environment));
+        *self.points[point].root.insert(root)
+    }
+
+    /// A new root, for a command with an environment of its own.
+    #[inline]
+    pub fn root_with(&self, pipeline: &Pipeline, environment: &Environment) -> u64 {
+        let Bound { contents, dynamic_offsets, .. } = &self.points[pipeline.bind_point() as usize];
+        pipeline.interface.layout.root(self.arenas.plain, environment, contents, dynamic_offsets, &self.push_constants)
+    }
+
+    pub fn has_set(&self, point: BindPoint, set: u32) -> bool {
+        self.points[point as usize].sets.get(set as usize).is_some_and(Option::is_some)
     }
 
     #[inline]

@@ -1,14 +1,17 @@
 //! Connects shaders to their pipeline layout: checks that they agree, and builds the code that finds descriptors.
 
 use std::mem::offset_of;
+use std::ops::Range;
 use std::sync::Arc;
 
 use softlane_ir::{Address, Builder, Type, Value};
-use softlane_shader::{Binding, Bindings, BufferRange, ResourceKind};
+use softlane_shader::probe::Observer;
+use softlane_shader::{Binding, Bindings, BufferRange, ResourceKind, Stage};
 use softlane_texel::{SamplerState, View, ViewKind, ViewState};
 
+use super::probes::SiteList;
 use super::{Environment, PipelineLayout, Shader};
-use crate::descriptor::{BindingLayout, Contents, ImageState, Slot};
+use crate::descriptor::{BindingLayout, Contents, ImageState, Slot, no_sampler};
 use crate::error::ensure;
 use crate::{DescriptorKind, Result};
 
@@ -22,6 +25,7 @@ pub(crate) struct Interface {
     pub image_sets: u32,
     pub storage_image_sets: u32,
     images: Vec<ImageBinding>,
+    pub has_probes: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -60,7 +64,8 @@ impl Interface {
                 image_sets |= 1 << set;
             }
         }
-        Ok(Self { layout: layout.clone(), shaders, sets, image_sets, storage_image_sets, images })
+        let has_probes = shaders.iter().any(|shader| shader.has_probes());
+        Ok(Self { layout: layout.clone(), has_probes, shaders, sets, image_sets, storage_image_sets, images })
     }
 
     /// Fails unless every set that the shaders use is there, in the shape that their code assumes.
@@ -89,11 +94,12 @@ fn find(layout: &PipelineLayout, binding: Binding) -> Option<&BindingLayout> {
 pub(super) struct VariantBindings<'a> {
     pub interface: &'a Interface,
     pub states: &'a [Vec<ImageState>],
+    pub sites: SiteList,
 }
 
 const WORD: usize = size_of::<u64>();
 
-fn pointer(b: &Builder, base: Value, offset: usize) -> Value {
+pub(super) fn pointer(b: &Builder, base: Value, offset: usize) -> Value {
     b.load(Type::I64, Address::field(base, offset))
 }
 
@@ -197,5 +203,26 @@ impl Bindings for VariantBindings<'_> {
 
     fn cancel_flag(&self, b: &Builder) -> Value {
         pointer(b, pointer(b, b.param(0), 0), offset_of!(Environment, cancel))
+    }
+
+    fn observer(&self) -> Option<&dyn Observer> {
+        Some(&self.sites)
+    }
+
+    fn bound_count(&self, b: &Builder, binding: Binding) -> Value {
+        match find(&self.interface.layout, binding) {
+            Some(layout) if layout.is_variable && layout.kind != DescriptorKind::Inline => {
+                slot_count(b, layout, self.slot(b, binding, b.value(0)).0)
+            }
+            _ => b.value(self.count(binding)),
+        }
+    }
+
+    fn lacks_sampler(&self, b: &Builder, binding: Binding, element: Value) -> Value {
+        b.eq(self.sampler(b, binding, element), no_sampler())
+    }
+
+    fn push_constant_range(&self, stage: Stage) -> Range<u32> {
+        self.interface.layout.push_range(stage)
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
 
+use softlane_check::Sites;
 use softlane_jit::{Jit, Kernel};
 use softlane_rasterizer::{Memo, PipelineState, Rasterizer};
 use softlane_texel::TransferState;
@@ -27,7 +28,7 @@ pub(crate) struct Variant {
     recipe: Recipe,
     /// The number of the first pipeline that needed it.
     pipeline: u32,
-    code: OnceLock<Code>,
+    code: OnceLock<(Code, Sites)>,
 }
 
 pub(crate) enum Code {
@@ -43,6 +44,11 @@ impl Variant {
 
     pub fn is_compiled(&self) -> bool {
         self.code.get().is_some()
+    }
+
+    /// Those of the code's probes. It must have been compiled.
+    pub fn sites(&self) -> &Sites {
+        &self.code.get().expect("the variant is compiled").1
     }
 }
 
@@ -83,20 +89,21 @@ impl Compiler {
     #[inline]
     pub fn code<'a>(&self, variant: &'a Variant) -> Result<&'a Code> {
         match variant.code.get() {
-            Some(code) => Ok(code),
+            Some((code, _)) => Ok(code),
             None => self
                 .compile(&variant.recipe, &format!("pipeline {}", variant.pipeline))
-                .map(|code| variant.code.get_or_init(|| code)),
+                .map(|code| &variant.code.get_or_init(|| code).0),
         }
     }
 
-    fn compile(&self, Recipe { interface, images, graphics }: &Recipe, name: &str) -> Result<Code> {
-        let bindings = VariantBindings { interface, states: images };
+    fn compile(&self, Recipe { interface, images, graphics }: &Recipe, name: &str) -> Result<(Code, Sites)> {
+        let bindings = VariantBindings { interface, states: images, sites: Default::default() };
         let shaders = &interface.shaders;
-        Ok(match graphics {
+        let code = match graphics {
             Some(state) => Code::Graphics(self.rasterizer.compile(name, state, &stages(shaders), &bindings)?.into()),
             None => Code::Compute(ComputeKernel::new(&self.jit.for_owner(name), &shaders[0], &bindings)?),
-        })
+        };
+        Ok((code, bindings.sites.finish()))
     }
 
     pub fn has_transfer(&self, state: TransferState) -> bool {

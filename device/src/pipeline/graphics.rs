@@ -55,6 +55,10 @@ impl GraphicsState {
         Ok(stages.check(&self.specialise(&settings.switches, &Formats::default()))?)
     }
 
+    pub(super) fn attribute_locations(&self) -> Vec<u32> {
+        self.attributes.iter().copied().flat_map(in_words).map(|attribute| attribute.location).collect()
+    }
+
     pub(crate) fn vertex_bindings(&self) -> usize {
         self.attributes.iter().map(|attribute| attribute.binding as usize + 1).max().unwrap_or(0)
     }

@@ -3,23 +3,27 @@
 //! A root holds the address of the [`Environment`]; then for each set its address and the slots of its dynamic
 //! buffers; then the push constants.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
 use bumpalo::Bump;
 use softlane_rasterizer::prefetch;
+use softlane_shader::Stage;
 
 use crate::descriptor::{Contents, SetShape};
 use crate::error::ensure;
 use crate::{Result, SetLayout, limits};
 
-/// What all the kernels of a submission share.
+/// What all the kernels of a submission share. A command with probes has its own.
 #[repr(C)]
 pub(crate) struct Environment<'a> {
     pub cancel: &'a AtomicU32,
     /// The table behind buffer device addresses.
     pub address_slots: u64,
     pub address_count: u32,
+    /// What probes pass to the host.
+    pub watch: u64,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -28,10 +32,19 @@ pub struct PipelineLayout {
     pub(crate) sets: Vec<(Arc<SetShape>, usize)>,
     pub(super) push_constants_start: usize,
     pub(super) push_constant_bytes: usize,
+    /// The bytes of push constants that each stage has been given.
+    push_ranges: Vec<(Stage, Range<u32>)>,
 }
 
 impl PipelineLayout {
+    /// A layout in which every stage has all of the push constants.
     pub fn new(layouts: &[Arc<SetLayout>], push_constant_bytes: usize) -> Result<Arc<Self>> {
+        let end = push_constant_bytes.try_into().unwrap_or(u32::MAX);
+        Self::with_push_ranges(layouts, Stage::ALL.map(|stage| (stage, 0..end)).into())
+    }
+
+    pub fn with_push_ranges(layouts: &[Arc<SetLayout>], push_ranges: Vec<(Stage, Range<u32>)>) -> Result<Arc<Self>> {
+        let push_constant_bytes = push_ranges.iter().map(|(_, range)| range.end as usize).max().unwrap_or(0);
         ensure!(layouts.len() <= limits::DESCRIPTOR_SETS, "{} descriptor sets are too many", layouts.len());
         ensure!(push_constant_bytes <= limits::PUSH_CONSTANT_BYTES, "{push_constant_bytes} bytes of push constants");
         let (mut sets, mut next) = (Vec::new(), 1);
@@ -39,7 +52,11 @@ impl PipelineLayout {
             sets.push((layout.shape.clone(), next));
             next += 1 + 2 * layout.dynamic_buffers();
         }
-        Ok(Arc::new(Self { sets, push_constants_start: next, push_constant_bytes }))
+        Ok(Arc::new(Self { sets, push_constants_start: next, push_constant_bytes, push_ranges }))
+    }
+
+    pub(super) fn push_range(&self, stage: Stage) -> Range<u32> {
+        self.push_ranges.iter().find(|range| range.0 == stage).map_or(0..0, |range| range.1.clone())
     }
 
     /// Writes a root. Sets that the shaders do not use may be missing, or have any shape.

@@ -4,11 +4,13 @@ mod bindings;
 mod compiler;
 mod graphics;
 mod layout;
+mod probes;
 mod settings;
 mod shader;
 mod shared;
 mod workgroup;
 
+use std::fmt;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
@@ -36,6 +38,7 @@ pub enum BindPoint {
 
 pub struct Pipeline {
     number: u32,
+    name: Mutex<String>,
     pub(crate) interface: Arc<Interface>,
     pub(crate) graphics: Option<GraphicsState>,
     /// The most recently used is first.
@@ -67,6 +70,7 @@ impl Pipeline {
         let complete = matches!(geometry, [Vertex] | [Vertex, TessellationControl, TessellationEvaluation]);
         ensure!(complete, "the stages {stages:?} do not make a graphics pipeline");
         state.check(shader::stages(&shaders))?;
+        probes::prepare_stages(device, &mut shaders, &state)?;
         Self::new(device, layout, shaders, Some(state))
     }
 
@@ -78,7 +82,12 @@ impl Pipeline {
     ) -> Result<Arc<Self>> {
         let interface = Arc::new(Interface::new(layout, shaders)?);
         let number = device.compiler().pipelines.fetch_add(1, Relaxed) + 1;
-        Ok(Arc::new(Self { number, interface, graphics, variants: Mutex::default() }))
+        Ok(Arc::new(Self { number, name: Mutex::default(), interface, graphics, variants: Mutex::default() }))
+    }
+
+    /// Findings call the pipeline by this name, unless it is empty.
+    pub fn set_name(&self, name: String) {
+        *lock(&self.name) = name;
     }
 
     pub fn bind_point(&self) -> BindPoint {
@@ -102,5 +111,15 @@ impl Pipeline {
         });
         variants[..=index].rotate_right(1);
         variants[0].1.clone()
+    }
+}
+
+/// Its name, or else its number.
+impl fmt::Display for Pipeline {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match &lock(&self.name)[..] {
+            "" => self.number.fmt(out),
+            name => out.write_str(name),
+        }
     }
 }

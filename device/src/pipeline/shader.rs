@@ -43,6 +43,9 @@ impl Shader {
         stage: Stage,
         specialization: &Specialization,
     ) -> Result<Arc<Self>> {
+        let mut specialization = specialization.clone();
+        specialization.probes = device.config().checks.probes();
+        let specialization = &specialization;
         let (shared, key) = (&device.compiler().shaders, (Arc::as_ptr(module), name, stage, specialization));
         if let Some(shader) = shared.find(key, |shader| shader.key() == key) {
             return Ok(shader);

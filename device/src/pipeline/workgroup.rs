@@ -48,7 +48,7 @@ impl ComputeKernel {
         let invocations: u32 = size.iter().product();
         let has_subgroups = shader.subgroup_size().is_some();
         let is_independent = !has_subgroups && !effects.contains(Effects::BARRIERS) && shader.shared_memory_size() == 0;
-        let lanes = shader.subgroup_size().unwrap_or(match jit.preferred_lanes() {
+        let lanes = shader.subgroup_size().unwrap_or(match jit.preferred_lanes().min(shader.most_lanes()) {
             preferred if is_independent => preferred,
             preferred => preferred.min(invocations.next_power_of_two().max(8)),
         });
@@ -67,7 +67,7 @@ impl ComputeKernel {
         let (mut function, mut arrangement) = build(lanes)?;
         if arrangement == Arrangement::Phased && !has_subgroups {
             // Wider batches must still be full.
-            let wider = jit.lanes_for_barriers(&function).min(1 << invocations.trailing_zeros());
+            let wider = jit.lanes_for_barriers(&function).min(1 << invocations.trailing_zeros()).min(shader.most_lanes());
             if wider > lanes {
                 (function, arrangement) = build(wider)?;
             }

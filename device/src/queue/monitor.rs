@@ -28,7 +28,9 @@ pub(crate) struct Monitor {
     changed: Condvar,
     sleepers: AtomicUsize,
     loss: OnceLock<String>,
-    /// Becomes nonzero when the device is lost. Generated code polls it in every loop.
+    /// Why running work must end.
+    stop: OnceLock<String>,
+    /// Becomes nonzero then. Generated code polls it in every loop.
     cancel: AtomicU32,
 }
 
@@ -61,13 +63,28 @@ impl Monitor {
 
     /// Loses the device: running shaders stop and all waits end. The first reason is kept.
     pub fn lose(&self, reason: String) {
-        self.loss.get_or_init(|| reason);
+        self.loss.get_or_init(|| self.stop.get_or_init(|| reason.clone()).clone());
+        self.stop(reason);
+    }
+
+    /// Ends running work, which then loses the device. So what the checker found is told before any wait ends.
+    pub fn stop(&self, reason: String) {
+        self.stop.get_or_init(|| reason);
         self.cancel.store(1, SeqCst);
         self.notify();
     }
 
     pub fn is_lost(&self) -> bool {
+        self.loss.get().is_some()
+    }
+
+    pub fn is_stopped(&self) -> bool {
         self.cancel.load(SeqCst) != 0
+    }
+
+    /// For the work that is running.
+    pub fn check_running(&self) -> Result<()> {
+        self.stop.get().map_or(Ok(()), |reason| Err(Error::Lost(reason.clone())))
     }
 
     pub fn check(&self) -> Result<()> {

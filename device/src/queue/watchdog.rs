@@ -30,7 +30,7 @@ impl Watchdog {
         let watch = move || {
             while receiver.recv() == Ok(Signal::Start) {
                 if receiver.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) {
-                    return monitor.lose(format!("timed out after {} s", limit.as_secs_f64()));
+                    return monitor.stop(format!("timed out after {} s", limit.as_secs_f64()));
                 }
             }
         };
@@ -44,7 +44,7 @@ impl Watchdog {
     }
 
     fn signal(&self, signal: Signal) {
-        // The thread is gone once it has lost the device.
+        // The thread is gone once it has stopped the device.
         let _ = self.signals.send(signal);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::ssa::Kind;
 use super::{Builder, Operand, State};
-use crate::{Jump, JumpData, Label, LabelData, Op, Statement, Type, Value};
+use crate::{HostFunction, Jump, JumpData, Label, LabelData, Op, Statement, Type, Value};
 
 pub(super) enum Construct {
     Body,
@@ -160,6 +160,11 @@ impl Builder {
     /// Waits until every other batch has come to a barrier or has ended.
     pub fn barrier(&self) {
         self.inst(Op::Barrier, &[], Type::Bool, 0);
+    }
+
+    /// Calls out of the kernel with uniform `I64`s: see [`Op::Call`].
+    pub fn call(&self, function: HostFunction, [a, b, c, d]: [Value; 4]) {
+        self.inst(Op::Call, &[self.value(function as usize as u64), a, b, c, d], Type::Bool, 0);
     }
 }
 

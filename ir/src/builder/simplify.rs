@@ -48,7 +48,7 @@ impl State {
 
     fn fold(&mut self, op: Op, args: &[Value], ty: Type) -> Option<Value> {
         let &last = args.last()?;
-        if matches!(op, Op::Load(_) | Op::Store(_) | Op::Atomic(..)) || !args.iter().all(|&arg| self.is_known(arg)) {
+        if matches!(op, Op::Load(_)) || op.has_effect() || !args.iter().all(|&arg| self.is_known(arg)) {
             return None;
         }
         let lanes = 0..self.function.lanes;

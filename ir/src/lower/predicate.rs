@@ -243,7 +243,7 @@ impl Predicator<'_> {
                 Statement::Inst(inst) => match old.insts[*inst].op {
                     Op::Load(_) if !old.is_varying(old.insts[*inst].result()) => 1,
                     Op::Load(access) | Op::Store(access) if access.pattern == Pattern::QuadContiguous => 4,
-                    Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Barrier => usize::MAX,
+                    Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::Barrier | Op::Call => usize::MAX,
                     Op::Unary(Unary::Sqrt) | Op::Binary(Binary::Div | Binary::DivUnsigned) => 6,
                     _ => 1,
                 },

@@ -144,11 +144,21 @@ impl Translator<'_> {
                 self.b.ins().fence();
                 return;
             }
+            Op::Call => return self.call(inst),
             Op::Convert(conversion) => self.convert(conversion, inst.args[0], inst.result()),
             op if op.is_lanewise() => self.lanewise(inst),
             _ => self.cross_lane(inst),
         };
         self.values[inst.result()] = parts;
+    }
+
+    fn call(&mut self, inst: &InstData) {
+        let args = [1, 2, 3, 4, 0].map(|index| self.scalar(inst.args[index]));
+        let mut signature = clif::Signature::new(self.b.func.signature.call_conv);
+        signature.params = vec![clif::AbiParam::new(types::I64); args.len()];
+        let signature = self.b.import_signature(signature);
+        let gate = self.b.ins().iconst(types::I64, crate::native::call_host as *const () as i64);
+        self.b.ins().call_indirect(signature, gate, &args);
     }
 
     pub fn parts_of(&self, ty: Type) -> usize {

@@ -91,6 +91,10 @@ impl Rewriter<'_> {
             Statement::Loop(entry, body) => Statement::Loop(entry, self.region(body)),
             Statement::If(mut condition, body) => {
                 replace(&mut condition);
+                let calls = |it: &Statement| matches!(*it, Statement::Inst(it) if self.function.borrow().insts[it].op == Op::Call);
+                if body.iter().any(calls) {
+                    self.unlikely.borrow_mut().insert(condition);
+                }
                 Statement::If(condition, self.region(body))
             }
             Statement::Jump(_) | Statement::Return => statement,

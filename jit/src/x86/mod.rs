@@ -4,6 +4,7 @@
 //! a uniform float fills a vector, so that it needs no broadcast.
 
 mod allocate;
+mod call;
 mod encode;
 mod forms;
 mod inst;

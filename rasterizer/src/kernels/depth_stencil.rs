@@ -3,12 +3,16 @@
 use std::mem::offset_of;
 
 use softlane_ir::{Builder, Type, Value};
+use softlane_shader::probe::Test;
 use softlane_texel::{Format, decode, encode};
 
 use super::pixels::Pixels;
 use super::{Param, TileJob};
 use crate::tile::{Attachments, Planes};
 use crate::{DepthStencil, Dynamic, StencilOp, StencilTest, StencilValues};
+
+/// Each test so far, with the lanes that pass it, for traces.
+pub type Survivors = Vec<(Test, Value)>;
 
 pub struct Tests {
     pub state: DepthStencil,
@@ -21,9 +25,9 @@ pub struct Tests {
 
 impl Tests {
     /// Tests and updates one sample of each lane of `alive`, and gives the lanes that pass.
-    pub fn run(&self, b: &Builder, sample: Value, depth: Value, mut alive: Value) -> Value {
+    pub fn run(&self, b: &Builder, sample: Value, depth: Value, mut alive: Value, survivors: &mut Survivors) -> Value {
         let Some(format) = self.state.depth_format.filter(|_| self.state.touched().contains(Attachments::DEPTH)) else {
-            return self.stencil(b, sample, alive, b.value(true));
+            return self.stencil(b, sample, alive, b.value(true), survivors);
         };
         let planes = Planes::new(Attachments::DEPTH, self.samples);
         let old = self.pixels.load(b, planes, 1, sample);
@@ -31,6 +35,7 @@ impl Tests {
             let [low, high] = Param::Dynamic.fields(b, Type::F32, offset_of!(Dynamic, depth_bounds));
             let stored = decode(b, format, &old)[0];
             alive = b.and(alive, b.and(b.ge(stored, low), b.le(stored, high)));
+            survivors.push((Test::DepthBounds, alive));
         }
         let [nearest, farthest] = Param::Job.fields(b, Type::F32, offset_of!(TileJob, depth_range));
         let depth = b.clamp(depth, nearest, farthest);
@@ -38,7 +43,8 @@ impl Tests {
         let is_nearer = self.state.depth_test.map_or(b.value(true), |compare| {
             compare.emit(b, comparable(b, format, new), comparable(b, format, old[0]))
         });
-        let passed = self.stencil(b, sample, alive, is_nearer);
+        let passed = self.stencil(b, sample, alive, is_nearer, survivors);
+        survivors.push((Test::Depth, is_nearer));
         if self.state.written().contains(Attachments::DEPTH) {
             self.pixels.replace(b, planes, sample, passed, &old, &[new]);
         }
@@ -46,7 +52,7 @@ impl Tests {
     }
 
     /// The lanes of `alive` that pass both the stencil test and the depth test.
-    fn stencil(&self, b: &Builder, sample: Value, alive: Value, is_nearer: Value) -> Value {
+    fn stencil(&self, b: &Builder, sample: Value, alive: Value, is_nearer: Value, survivors: &mut Survivors) -> Value {
         let Some([front, back]) = self.state.stencil_test else { return b.and(alive, is_nearer) };
         let value = |field: usize| {
             let offset = |face| offset_of!(Dynamic, stencil) + face * size_of::<StencilValues>() + field;
@@ -70,7 +76,9 @@ impl Tests {
             let changed = b.and(b.xor(b.select(self.is_front, front.1, back.1), old), write_mask);
             self.pixels.replace(b, planes, sample, alive, &[old], &[b.xor(old, changed)]);
         }
-        b.and(b.and(alive, is_nearer), b.select(self.is_front, front.0, back.0))
+        let (passed, passes) = (b.and(alive, is_nearer), b.select(self.is_front, front.0, back.0));
+        survivors.push((Test::Stencil, passes));
+        b.and(passed, passes)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::mem::offset_of;
 
 use softlane_ir::{Address, Builder, Function, Type, Value};
+use softlane_shader::probe::Fetch;
 use softlane_shader::{Bindings, BuiltIn, Effects, Outputs, Shader, Slot, StageIo};
 
 use super::{Param, Position, position};
@@ -119,7 +120,8 @@ pub(super) fn shade_vertices<Io: StageIo>(
     b.for_range(0, count, b.lanes(), |first| {
         let index = b.add(first, b.lane());
         let inputs = inputs(&b, index);
-        let notices_repeats = shader.effects().intersects(Effects::SIDE_EFFECTS | Effects::SUBGROUPS);
+        let notices_repeats =
+            shader.effects().intersects(Effects::SIDE_EFFECTS | Effects::SUBGROUPS) || shader.has_probes();
         let mut outputs = None;
         b.if_then(if notices_repeats { b.lt(index, count) } else { b.value(true) }, || {
             outputs = Some(shader.emit(&b, bindings, &inputs));
@@ -137,20 +139,32 @@ struct VertexInputs<'a> {
 }
 
 impl VertexInputs<'_> {
-    fn fetch(&self, b: &Builder, attribute: &VertexAttribute) -> [Value; 4] {
+    fn find(&self, location: u32) -> Option<&VertexAttribute> {
+        self.attributes.iter().find(|attribute| attribute.location == location)
+    }
+
+    /// The address of an attribute's buffer, and where in that it lies.
+    fn locate(&self, b: &Builder, attribute: &VertexAttribute) -> (Value, Fetch<Value>) {
         let buffers = Param::Job.array(b, offset_of!(VertexJob, source));
         let buffer = buffers.plus((attribute.binding as usize * size_of::<VertexBuffer>()) as i32);
         let field = |ty, offset: usize| b.load(ty, buffer.plus(offset as i32));
         let first = || VertexJob::word(b, offset_of!(VertexJob, base_instance));
-        let index = match attribute.divisor {
+        let element = match attribute.divisor {
             None => self.vertex,
             Some(0) => first(),
             Some(1) => self.instance,
             Some(divisor) => b.add(first(), b.div_unsigned(b.sub(self.instance, first()), divisor)),
         };
-        let address = Address::field(field(Type::I64, offset_of!(VertexBuffer, address)), attribute.offset as usize)
-            .offset(b.mul(index, field(Type::I32, offset_of!(VertexBuffer, stride))))
-            .within(field(Type::I32, offset_of!(VertexBuffer, size)));
+        let &VertexAttribute { binding, offset, format, .. } = attribute;
+        let base = field(Type::I64, offset_of!(VertexBuffer, address));
+        let [stride, size] =
+            [offset_of!(VertexBuffer, stride), offset_of!(VertexBuffer, size)].map(|at| field(Type::I32, at));
+        (base, Fetch { binding, offset, bytes: format.bytes(), element, stride, size })
+    }
+
+    fn fetch(&self, b: &Builder, attribute: &VertexAttribute) -> [Value; 4] {
+        let (base, Fetch { offset, element, stride, size, .. }) = self.locate(b, attribute);
+        let address = Address::field(base, offset as usize).offset(b.mul(element, stride)).within(size);
         softlane_texel::decode(b, attribute.format, &softlane_texel::load_texel(b, attribute.format, address))
     }
 }
@@ -159,8 +173,7 @@ impl StageIo for VertexInputs<'_> {
     fn input(&self, b: &Builder, slot: Slot, _: Option<Value>) -> Value {
         match slot {
             Slot::Location { location, component } => {
-                let attribute = self.attributes.iter().find(|attribute| attribute.location == location);
-                attribute.map_or(b.value(0), |it| b.bitcast(self.fetch(b, it)[component as usize], Type::I32))
+                self.find(location).map_or(b.value(0), |it| b.bitcast(self.fetch(b, it)[component as usize], Type::I32))
             }
             Slot::BuiltIn(BuiltIn::VertexIndex, _) => self.vertex,
             Slot::BuiltIn(BuiltIn::InstanceIndex, _) => self.instance,
@@ -170,5 +183,9 @@ impl StageIo for VertexInputs<'_> {
             Slot::BuiltIn(BuiltIn::ViewIndex, _) => VertexJob::word(b, offset_of!(VertexJob, view)),
             Slot::BuiltIn(..) => b.value(0),
         }
+    }
+
+    fn attribute(&self, b: &Builder, location: u32) -> Option<Fetch<Value>> {
+        Some(self.locate(b, self.find(location)?).1)
     }
 }

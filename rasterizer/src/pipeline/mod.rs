@@ -152,7 +152,7 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn fragment(&self, shader: &Shader, plan: &Plan) -> Result<Fragment, Error> {
-        let lanes = shader.subgroup_size().unwrap_or(self.jit.preferred_lanes());
+        let lanes = shader.subgroup_size().unwrap_or(self.jit.preferred_lanes().min(shader.most_lanes()));
         let b = Builder::new("fragment", lanes);
         let kernel = self.jit.compile(kernels::fragment(b, self.state, plan, shader, self.bindings, self.varyings)?)?;
         Ok(Fragment { kernel, quads_per_batch: lanes as usize / 4 })

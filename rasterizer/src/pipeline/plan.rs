@@ -47,9 +47,13 @@ impl Plan {
                 || inputs.iter().any(|input| {
                     input.sampling == Sampling::Centroid || input.slot == Slot::BuiltIn(BuiltIn::SampleMask, 0)
                 }));
-        let is_forced_early = shader.is_some_and(|shader| shader.modes().early_fragment_tests);
-        let must_see_all =
-            has_side_effects || sees_coverage || sets(BuiltIn::FragDepth) || sets(BuiltIn::FragStencilRefEXT);
+        let probes = shader.map(Shader::probes).unwrap_or_default();
+        let must_see_all = has_side_effects || sees_coverage || sets(BuiltIn::FragDepth) || sets(BuiltIn::FragStencilRefEXT);
+        // A trace shows the fragments that fail the tests too, wherever testing them late changes nothing.
+        let is_traced = probes.pixel.is_some();
+        let is_forced_early =
+            shader.is_some_and(|shader| shader.modes().early_fragment_tests) && (!is_traced || must_see_all || kills);
+        let must_see_all = must_see_all || is_traced;
         let is_late =
             !is_forced_early && !tests.touched().is_empty() && (must_see_all || (kills && !tests.written().is_empty()));
         let early = match is_late {
@@ -71,11 +75,11 @@ impl Plan {
         Self {
             early,
             late: is_late.then_some(tests),
-            shades: !colors.is_empty() || has_side_effects || counts_late,
+            shades: !colors.is_empty() || has_side_effects || counts_late || is_traced,
             is_per_sample: state.multisample.samples > 1
                 && (state.multisample.sample_shading || effects.contains(Effects::SAMPLE_RATE)),
             counts_late,
-            may_be_hidden: !(has_side_effects || sees_coverage || sees_batch || is_late),
+            may_be_hidden: !(has_side_effects || sees_coverage || sees_batch || is_late || is_traced || probes.history),
             sees_batch,
             reads_tile: blends || is_late,
             overwritten,

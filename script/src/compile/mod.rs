@@ -115,7 +115,7 @@ fn key(stage: &Stage) -> (ShaderId, Vec<String>) {
 fn compile(shader: &Shader, target: TargetEnv) -> Result<Vec<u32>> {
     let words = match &shader.source {
         #[cfg(feature = "glsl")]
-        Source::Glsl(units) => glsl::compile(units, glsl::stage(shader.stage), target, false)?,
+        Source::Glsl(units) => glsl::compile(units, glsl::stage(shader.stage), target)?,
         #[cfg(not(feature = "glsl"))]
         Source::Glsl(_) => crate::error::bail!("GLSL needs a build with the `glsl` feature"),
         Source::Assembly(text) => assemble(&text.text, target).map_err(|error| text.locate(error))?,

@@ -18,6 +18,9 @@ const NEWEST_VERSION: u32 = vk::make_api_version(0, 1, 4, 0);
 /// Part of Vulkan 1.1, whether the driver lists it or not.
 const PROPERTIES_2: &str = "VK_KHR_get_physical_device_properties2";
 
+/// The built-in driver shows labels in its findings.
+const DEBUG_UTILS: &str = "VK_EXT_debug_utils";
+
 pub struct Adapter {
     instance: ash::Instance,
     physical: vk::PhysicalDevice,
@@ -39,6 +42,7 @@ impl Adapter {
         let available = unsafe { entry.enumerate_instance_extension_properties(None) };
         let mut instance_extensions = names(&available.or_cannot("list its extensions")?);
         instance_extensions.retain(|name| requirements.contains(&Requirement::Extension(name.clone())));
+        instance_extensions.extend(settings.is_some().then(|| DEBUG_UTILS.into()));
         let application = vk::ApplicationInfo::default().application_name(c"softlane").api_version(NEWEST_VERSION);
         let instance = with_c_strings(&instance_extensions, |names| {
             let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(names);
@@ -118,6 +122,12 @@ impl Adapter {
             }
         }
         Some(block)
+    }
+
+    pub fn debug_utils(&self, device: &ash::Device) -> Option<ash::ext::debug_utils::Device> {
+        self.instance_extensions
+            .contains(DEBUG_UTILS)
+            .then(|| ash::ext::debug_utils::Device::new(&self.instance, device))
     }
 
     pub fn has_extension(&self, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! A device with one queue, which owns every object made on it.
 
 use std::cell::{Cell, RefCell};
+use std::ffi::CString;
 use std::mem::ManuallyDrop;
 use std::time::{Duration, Instant};
 
@@ -34,15 +35,31 @@ pub struct Gpu {
     /// Set while the queue may still be working, which outlasts a call only after a time-out.
     is_busy: Cell<bool>,
     is_builtin: bool,
+    debug_utils: Option<ash::ext::debug_utils::Device>,
+    /// The line of the script that is being played.
+    pub line: Cell<usize>,
 }
 
 impl Gpu {
     pub fn new(adapter: Adapter, requirements: &[Requirement], budget: Budget, is_builtin: bool) -> Result<Self> {
         let family = adapter.queue_family()?;
         let device = adapter.create_device(family, requirements)?;
-        let (queue, pool, commands, fence, destructors, is_busy) = Default::default();
-        let adapter = ManuallyDrop::new(adapter);
-        let mut gpu = Self { adapter, device, queue, pool, commands, fence, destructors, budget, is_busy, is_builtin };
+        let (queue, pool, commands, fence, destructors, is_busy, line) = Default::default();
+        let (debug_utils, adapter) = (adapter.debug_utils(&device), ManuallyDrop::new(adapter));
+        let mut gpu = Self {
+            adapter,
+            device,
+            queue,
+            pool,
+            commands,
+            fence,
+            destructors,
+            budget,
+            is_busy,
+            is_builtin,
+            debug_utils,
+            line,
+        };
         // SAFETY: the device has a queue of this family, and the pool is its own.
         unsafe {
             gpu.queue = gpu.device.get_device_queue(family, 0);
@@ -100,7 +117,11 @@ impl Gpu {
             device.reset_command_pool(self.pool, Default::default()).or_cannot("reset a command buffer")?;
             let info = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
             device.begin_command_buffer(*commands, &info).or_cannot("begin a command buffer")?;
+            let name = CString::new(format!("script line {}", self.line.get())).expect("it has no NUL");
+            let label = vk::DebugUtilsLabelEXT::default().label_name(&name);
+            self.debug_utils.iter().for_each(|it| it.cmd_begin_debug_utils_label(*commands, &label));
             record(*commands);
+            self.debug_utils.iter().for_each(|it| it.cmd_end_debug_utils_label(*commands));
             self.barrier(*commands);
             device.end_command_buffer(*commands).or_cannot("record the commands")?;
 

@@ -40,7 +40,7 @@ impl<'a> Memory<'a> {
         );
         let regions = regions(buffer);
         let size = regions.iter().map(|region| region.bytes.end).fold(buffer.size(), usize::max);
-        self.buffers.insert(id, Mapped::new(gpu, size.max(1).next_multiple_of(16))?);
+        self.buffers.insert(id, Mapped::new(gpu, size.max(1))?);
 
         let bytes = self.bytes_mut(id);
         bytes.fill(0);
@@ -83,7 +83,9 @@ impl Mapped {
         // SAFETY: the size is not zero, and the memory meets the buffer's requirements.
         unsafe {
             let handle = gpu.create(&info, Device::create_buffer, Device::destroy_buffer, "create a buffer")?;
-            let memory = gpu.allocate(device.get_buffer_memory_requirements(handle), visible)?;
+            // The buffer itself is exact, so that checking sees where its vertices end.
+            let (needs, size) = (device.get_buffer_memory_requirements(handle), size.next_multiple_of(16));
+            let memory = gpu.allocate(needs.size(needs.size.max(size as u64)), visible)?;
             device.bind_buffer_memory(handle, memory, 0).or_cannot("bind memory")?;
             let start = device.map_memory(memory, 0, vk::WHOLE_SIZE, Default::default()).or_cannot("map memory")?;
             let start = NonNull::new(start.cast()).ok_or_else(|| error!("the driver mapped memory at address 0"))?;

@@ -48,7 +48,10 @@ impl<'a> Session<'a> {
 
     /// Stops at the first command that fails.
     pub fn play(&mut self, commands: &[Command]) -> Result<()> {
-        commands.iter().try_for_each(|command| self.act(&command.action).map_err(|error| error.at(command.line)))
+        commands.iter().try_for_each(|command| {
+            self.gpu.line.set(command.line);
+            self.act(&command.action).map_err(|error| error.at(command.line))
+        })
     }
 
     fn act(&mut self, action: &Action) -> Result<()> {

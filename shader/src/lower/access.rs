@@ -35,12 +35,13 @@ impl<'a> Lowerer<'a> {
             let elements = elements.iter().map(|element| self.load(element)).collect::<Result<Vec<_>>>()?;
             return Ok(elements.into_iter().flatten().collect());
         }
-        match pointer.root {
+        let value = match pointer.root {
             Root::Local(id) => self.load_local(id, pointer),
             Root::Input(slots) => self.load_input(slots, pointer, None),
             Root::PatchOutput(slots) => self.load_patch_output(slots, pointer),
-            _ => self.load_memory(pointer),
-        }
+            _ => return self.load_memory(pointer),
+        };
+        value.inspect(|value| self.probe_load(pointer, value))
     }
 
     pub fn store(&self, pointer: &Pointer<'a>, value: &[Value]) -> Result<()> {
@@ -49,6 +50,9 @@ impl<'a> Lowerer<'a> {
             return elements.iter().zip(parts).try_for_each(|(element, part)| self.store(element, part));
         }
         self.check(pointer.layout, value)?;
+        if let Root::Local(_) | Root::PatchOutput(_) = pointer.root {
+            self.probe_store(pointer, value);
+        }
         match pointer.root {
             Root::Local(id) => self.store_local(id, pointer, value),
             Root::Input(_) | Root::PushConstants(_) => Err(malformed!("the variable is read-only")),

@@ -62,7 +62,7 @@ impl Lowerer<'_> {
     }
 
     /// Which scalars of a composite its part has.
-    fn part(&self, composite: Id, indices: &[u32]) -> Result<std::ops::Range<usize>> {
+    pub fn part(&self, composite: Id, indices: &[u32]) -> Result<std::ops::Range<usize>> {
         let (ty, start) = self.program.part(self.type_of(composite), indices)?;
         Ok(start..start + self.program.ty(ty)?.scalars as usize)
     }

@@ -106,20 +106,27 @@ impl<'a> Lowerer<'a> {
             self.unrolling(frame.flow, header, shape)?.map_or((0, 1), |plan| (plan.copies, plan.growth));
         let next = self.with_joins(frame, outside, |this, frame| {
             this.note(|survey| survey.open_loop());
+            this.probe_loop_entry(frame.flow, header, shape.merge);
             let outer = this.effort.growth;
             this.effort.growth = growth.saturating_mul(outer.max(1));
             frame.unrolling.extend((copies > 0).then_some(shape));
             for _ in (0..copies).take_while(|_| b.is_reachable()) {
+                this.probe_iteration();
                 iteration(this, frame, b.open_block())?;
             }
             if b.is_reachable() {
                 let (frozen, again) = (this.freeze_locals(block.label), b.open_loop());
                 let cancelled = b.load(Type::I32, Address::new(this.bindings.cancel_flag(b)).all_lanes_valid());
-                b.exit_if(b.ne(cancelled, 0));
+                this.probe_iteration();
+                b.open_if(b.ne(cancelled, 0));
+                this.probe_cancel();
+                b.exit();
+                b.close();
                 iteration(this, frame, again)?;
                 this.thaw_locals(&frozen);
             }
             this.effort.growth = outer;
+            this.probe_loop_exit();
             this.note(|survey| survey.close_loop(block.label));
             Ok(None)
         })?;
@@ -139,6 +146,7 @@ impl<'a> Lowerer<'a> {
             self.start(instruction)?;
             let done = if instruction.op == Op::Phi { self.phi(instruction) } else { self.instruction(instruction) };
             done.map_err(|error| error.at(instruction))?;
+            self.probe_result(instruction);
             if !self.b.is_reachable() {
                 return Ok(None);
             }
@@ -149,6 +157,8 @@ impl<'a> Lowerer<'a> {
 
     fn start(&mut self, instruction: Instruction) -> Result<()> {
         self.b.set_location(Location(instruction.offset));
+        self.instruction = instruction.offset;
+        self.probe_instruction(instruction);
         self.effort.instructions += 1;
         if self.effort.instructions > MAX_INSTRUCTIONS {
             return Err(unsupported!("more than {MAX_INSTRUCTIONS} instructions after inlining"));
@@ -228,6 +238,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn leave(&mut self, frame: &mut Frame<'a>, terminator: Instruction) -> Result<()> {
+        if terminator.op == Op::ReturnValue {
+            self.probe_return(frame.function, terminator.id(0), frame.flow.returns_once);
+        }
         match terminator.op {
             Op::Return => {}
             Op::ReturnValue if frame.flow.returns_once => frame.result = Some(self.item(terminator.id(0))?),

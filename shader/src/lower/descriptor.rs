@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 use softlane_ir::{Value, Var};
-use softlane_texel::{Image, Sampler};
+use softlane_texel::{Image, Sampler, ViewState};
 
 use super::Lowerer;
 use super::item::Scalars;
 use super::pointer::{Outer, Pointer, Root};
 use super::survey::unknown;
 use crate::error::{Result, malformed, unsupported};
+use crate::module::Id;
 use crate::{Binding, ResourceKind};
 
 /// An image, a sampler or both.
@@ -22,8 +23,9 @@ pub struct Handle {
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Element {
+    pub variable: Id,
     binding: Binding,
-    index: Value,
+    pub index: Value,
 }
 
 impl<'a> Lowerer<'a> {
@@ -35,7 +37,7 @@ impl<'a> Lowerer<'a> {
         };
         self.note(|survey| survey.resource(variable));
         let index = if let Outer::Element { index, .. } = pointer.outer { index } else { self.b.value(0) };
-        let element = Some(Element { binding: descriptor.binding, index });
+        let element = Some(Element { variable: variable.id, binding: descriptor.binding, index });
         Ok(match descriptor.kind {
             ResourceKind::Sampler => Handle { image: None, sampler: element },
             ResourceKind::CombinedImageSampler(_) => Handle { image: element, sampler: element },
@@ -63,9 +65,13 @@ impl<'a> Lowerer<'a> {
     pub fn with_image(&self, handle: Handle, zeros: &[Value], body: impl Fn(Image) -> Scalars) -> Result<Scalars> {
         let image = handle.image.ok_or_else(|| malformed!("the operand is not an image"))?;
         let state = |element| self.bindings.view_state(image.binding, element);
-        Ok(self.specialize(image, zeros, state, |state, element| {
-            body(Image { state, descriptor: self.bindings.image(self.b, image.binding, element) })
-        }))
+        Ok(self.specialize(image, zeros, state, |state, element| body(self.bound_image(image, state, element))))
+    }
+
+    fn bound_image(&self, source: Element, state: ViewState, element: Value) -> Image {
+        let image = Image { state, descriptor: self.bindings.image(self.b, source.binding, element) };
+        self.probe_descriptor(source, || image.is_null(self.b));
+        image
     }
 
     /// As [`Self::with_image`], with the sampler too.
@@ -78,14 +84,14 @@ impl<'a> Lowerer<'a> {
         let (b, bindings) = (self.b, self.bindings);
         let source = handle.sampler.ok_or_else(|| malformed!("the operand has no sampler"))?;
         let binding = source.binding;
-        let sampler = |state, element| Sampler { state, descriptor: bindings.sampler(b, binding, element) };
+        let sampler = |state, element| {
+            self.probe_descriptor(source, || bindings.lacks_sampler(b, binding, element));
+            Sampler { state, descriptor: bindings.sampler(b, binding, element) }
+        };
         if handle.image == Some(source) {
             let states = |element| (bindings.view_state(binding, element), bindings.sampler_state(binding, element));
             return Ok(self.specialize(source, zeros, states, |states, element| {
-                body(
-                    Image { state: states.0, descriptor: bindings.image(b, binding, element) },
-                    sampler(states.1, element),
-                )
+                body(self.bound_image(source, states.0, element), sampler(states.1, element))
             }));
         }
         self.with_image(handle, zeros, |image| {
@@ -97,7 +103,7 @@ impl<'a> Lowerer<'a> {
     /// Builds `body` once for each state among the elements that the index can reach.
     fn specialize<S: Copy + PartialEq>(
         &self,
-        Element { binding, index }: Element,
+        source @ Element { binding, index, .. }: Element,
         zeros: &[Value],
         state: impl Fn(u32) -> S,
         body: impl Fn(S, Value) -> Scalars,
@@ -106,6 +112,7 @@ impl<'a> Lowerer<'a> {
         if self.is_survey() {
             return zeros.iter().map(|&zero| unknown(b, b.ty(zero))).collect();
         } else if count == 0 {
+            self.probe_descriptor(source, || b.value(true));
             return zeros.into();
         }
         let index = if count == 1 { b.value(0) } else { self.clamp_index(index, count) };

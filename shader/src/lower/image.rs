@@ -11,6 +11,7 @@ use super::item::{Item, Scalars};
 use super::number::{fit, lane_type, resize, signed};
 use crate::error::{Result, malformed, unsupported};
 use crate::module::{Id, Instruction};
+use crate::probe::Verb;
 use crate::program::{ImageType, TypeKind};
 use crate::{Effects, ScalarKind, Stage};
 
@@ -90,7 +91,14 @@ impl<'a> Lowerer<'a> {
         match instruction.op {
             Op::ImageFetch | Op::ImageRead => {
                 let texel = self.texel(instruction, Extras::decode(instruction.skip(2)))?;
-                query(&|image| image.fetch(b, texel.location()).into())
+                let is_attachment = self.image_type(instruction.id(0))?.dim == Dim::DimSubpassData;
+                self.with_image(handle, &zeros, |image| {
+                    let value = result(&image.fetch(b, texel.location()));
+                    if !is_attachment {
+                        self.probe_texel(Verb::Read, handle, image, texel.location(), instruction.result_type, &value);
+                    }
+                    value
+                })
             }
             Op::ImageQuerySize => query(&|image| image.size(b, None)),
             Op::ImageQuerySizeLod => {
@@ -172,14 +180,16 @@ impl<'a> Lowerer<'a> {
             return Err(unsupported!("a texel of this type"));
         }
         let widen = |x| if scalar.kind == ScalarKind::Signed { signed(b, scalar, x) } else { x };
+        let handle = self.handle_of(instruction.id(0))?;
         self.writing(true, || {
             let write = |image: Image| {
                 let ty = image.state.format.channel_type();
                 let channel = |index: usize| value.get(index).map_or(b.zero(ty), |&x| b.bitcast(widen(x), ty));
+                self.probe_texel(Verb::Write, handle, image, texel.location(), self.type_of(instruction.id(2)), &value);
                 image.write(b, texel.location(), [0, 1, 2, 3].map(channel));
                 Scalars::new()
             };
-            self.with_image(self.handle_of(instruction.id(0))?, &[], write).map(drop)
+            self.with_image(handle, &[], write).map(drop)
         })
     }
 
@@ -187,15 +197,17 @@ impl<'a> Lowerer<'a> {
     pub fn texel_atomic(
         &self,
         image: Handle,
-        coordinates: &[Value],
-        sample: Value,
+        at: TexelLocation,
         ty: Type,
         access: impl Fn(Address) -> Value,
+        probe: impl Fn(Image, Value),
     ) -> Result<Value> {
-        let (b, at) = (self.b, TexelLocation { coordinates, level: None, sample: Some(sample) });
+        let b = self.b;
         let old = self.with_image(image, &[b.zero(ty)], |image| {
             let fits = image.state.format.bytes() * 8 == ty.bits();
-            smallvec![if fits { access(image.texel_address(b, at)) } else { b.zero(ty) }]
+            let old = if fits { access(image.texel_address(b, at)) } else { b.zero(ty) };
+            probe(image, old);
+            smallvec![old]
         });
         Ok(old?[0])
     }

@@ -20,7 +20,7 @@ pub fn slots_at<'s>(slots: &'s [Varying], pointer: &Pointer) -> &'s [Varying] {
 }
 
 /// The words of a value. Narrow scalars are widened, so that the stage needs to know nothing of them.
-fn to_words(b: &Builder, layout: &Layout, value: &[Value]) -> Scalars {
+pub fn to_words(b: &Builder, layout: &Layout, value: &[Value]) -> Scalars {
     let (mut words, mut scalars) = (Scalars::new(), value.iter().copied());
     layout.for_each_scalar(0, &mut |_, scalar| {
         let x = scalars.next().expect("the value has this layout");
@@ -81,6 +81,7 @@ impl<'a> Lowerer<'a> {
         for variable in self.program.variables().filter(|variable| self.program.interface.contains(&variable.id)) {
             if let Storage::Output(slots) = &variable.storage {
                 let value = self.load(&Pointer::new(Root::Local(variable.id), &variable.layout))?;
+                self.probe_output(variable, &value);
                 let words = slots.iter().map(|output| output.slot).zip(to_words(self.b, &variable.layout, &value));
                 values.extend(words.filter(|(slot, _)| is_listed(&self.usage.outputs, *slot)));
             }
@@ -90,7 +91,7 @@ impl<'a> Lowerer<'a> {
         Ok(Outputs { values, discarded })
     }
 
-    fn vertex(&self, pointer: &Pointer) -> Option<Value> {
+    pub fn vertex(&self, pointer: &Pointer) -> Option<Value> {
         match pointer.outer {
             Outer::Element { index, count } => Some(self.clamp_index(index, count.unwrap_or(1))),
             _ => None,
@@ -138,6 +139,7 @@ impl<'a> Lowerer<'a> {
             }
         }
         self.note(|survey| survey.input(input));
+        self.probe_input(input.slot);
         let value = match at {
             _ if !self.is_survey() && !is_listed(&self.usage.inputs, input.slot) => b.value(0),
             Some(at) => self.stage.input_at(b, input.slot, at),

@@ -3,6 +3,8 @@
 //! They are SSA values, even under an index if few selects will do or they hold only constants. The rest lie in scratch
 //! memory with the lanes interleaved, so that a uniform index reads or writes one whole vector.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 use softlane_ir::{Address, Builder, Type, Value, Var};
 
@@ -72,16 +74,24 @@ impl<'a> Lowerer<'a> {
     pub fn declare_variable(&mut self, variable: Instruction) -> Result<Item<'a>> {
         let layout = &self.program.ty(self.program.pointee(variable.result_type)?)?.packed;
         self.declare_local(variable.result, layout, &[], variable.ids_from(1).next())?;
-        Ok(Item::Pointer(Pointer::new(Root::Local(variable.result), layout)))
+        Ok(Item::Pointer(self.start_trail(Pointer::new(Root::Local(variable.result), layout), variable.result, layout)))
     }
 
     fn declare_local(
         &mut self,
         id: Id,
-        layout: &'a Layout,
+        layout: &'a Arc<Layout>,
         slots: &'a [Varying],
         initializer: Option<Id>,
     ) -> Result<()> {
+        self.allocate_local(id, layout, slots, initializer.is_none())?;
+        match initializer {
+            Some(value) => self.store(&Pointer::new(Root::Local(id), layout), &self.data(value)?),
+            None => self.declare_twin(id, layout),
+        }
+    }
+
+    pub fn allocate_local(&mut self, id: Id, layout: &Layout, slots: &'a [Varying], clears: bool) -> Result<()> {
         let (b, size) = (self.b, packed_size(layout));
         if size > MAX_BYTES {
             return Err(unsupported!("a variable of {size} bytes"));
@@ -93,7 +103,7 @@ impl<'a> Lowerer<'a> {
                 survey.computed_local(id);
             });
             let base = *self.scratch.entry(id).or_insert_with(|| reserve(b, self.usage, size));
-            if initializer.is_none() {
+            if clears {
                 self.clear(base, layout);
             }
             Home::Memory(base)
@@ -105,7 +115,12 @@ impl<'a> Lowerer<'a> {
             Home::Registers { cells, frozen: None }
         };
         self.locals.insert(id, Local { home, size, slots });
-        initializer.map_or(Ok(()), |value| self.store(&Pointer::new(Root::Local(id), layout), &self.data(value)?))
+        Ok(())
+    }
+
+    /// The slots of a variable, if it is an output.
+    pub fn output_slots(&self, id: Id) -> &'a [Varying] {
+        self.locals.get(id).map_or(&[], |local| local.slots)
     }
 
     /// Zeroes a variable in memory, where every scalar is held as words.

@@ -3,6 +3,7 @@
 use rspirv::spirv::Op;
 use smallvec::{SmallVec, smallvec};
 use softlane_ir::{Address, AtomicOp, Binary, Type, Value, Width};
+use softlane_texel::TexelLocation;
 
 use super::Lowerer;
 use super::item::{Item, Scalars, map_scalars};
@@ -11,6 +12,7 @@ use super::pointer::{ELEMENT_BITS, Outer, Pointer, Root};
 use super::survey::unknown;
 use crate::error::{Result, malformed, unsupported};
 use crate::module::Instruction;
+use crate::probe::Verb;
 use crate::{BufferRange, Effects, Layout, Scalar, ScalarKind, Shape};
 
 /// A scalar of a value in memory.
@@ -31,7 +33,7 @@ fn for_each_run(layout: &Layout, mut access: impl FnMut(&[Field])) {
     fields.chunk_by(are_adjacent).flat_map(|run| run.chunks(4)).for_each(&mut access);
 }
 
-fn narrow_width(scalar: Scalar) -> Option<Width> {
+pub fn narrow_width(scalar: Scalar) -> Option<Width> {
     [(8, Width::U8), (16, Width::U16)].into_iter().find(|width| width.0 == scalar.bits).map(|width| width.1)
 }
 
@@ -51,6 +53,7 @@ impl<'a> Lowerer<'a> {
                     value[field.index] = from_bits(b, field.scalar, b.bitcast(bits, bits_type(field.scalar)));
                 }
             });
+            self.probe_access(pointer, Verb::Read, address, &value);
         })?;
         Ok(value)
     }
@@ -63,6 +66,7 @@ impl<'a> Lowerer<'a> {
         };
         self.writing(!matches!(pointer.root, Root::Shared), || {
             self.with_address(pointer, |address| {
+                self.probe_access(pointer, Verb::Write, address, value);
                 for_each_run(pointer.layout, |run| {
                     let (words, address): (Scalars, _) =
                         (run.iter().map(word).collect(), address.plus(run[0].offset as i32));
@@ -87,7 +91,8 @@ impl<'a> Lowerer<'a> {
 
     pub fn atomic(&self, instruction: Instruction) -> Result<Scalars> {
         let b = self.b;
-        let scalar = self.program.scalar(self.program.pointee(self.type_of(instruction.id(0)))?)?;
+        let pointee = self.program.pointee(self.type_of(instruction.id(0)))?;
+        let scalar = self.program.scalar(pointee)?;
         if scalar.bits < 32 {
             return Err(unsupported!("an atomic on {} bits", scalar.bits));
         }
@@ -121,12 +126,27 @@ impl<'a> Lowerer<'a> {
         };
         let (mut old, item) = (b.zero(ty), self.item(instruction.id(0))?);
         let is_shared = matches!(item, Item::Pointer(Pointer { root: Root::Shared, .. }));
+        let verb = match op {
+            None => Verb::AtomicRead,
+            Some(AtomicOp::Exchange) => Verb::AtomicWrite,
+            Some(AtomicOp::CompareExchange) => Verb::CompareExchange,
+            Some(_) => Verb::AtomicUpdate,
+        };
         let mut run = || match &item {
             Item::Texel { image, coordinates, sample } => {
-                old = self.texel_atomic(*image, coordinates, *sample, ty, access)?;
+                let at = TexelLocation { coordinates, level: None, sample: Some(*sample) };
+                old = self.texel_atomic(*image, at, ty, access, |view, old| {
+                    self.probe_texel(verb, *image, view, at, pointee, &[from_bits(b, scalar, old)]);
+                })?;
                 Ok(())
             }
-            _ => self.with_address(&self.pointer(instruction.id(0))?, |address| old = access(address)),
+            _ => {
+                let pointer = self.pointer(instruction.id(0))?;
+                self.with_address(&pointer, |address| {
+                    old = access(address);
+                    self.probe_access(&pointer, verb, address, &[from_bits(b, scalar, old)]);
+                })
+            }
         };
         if op.is_some() {
             self.writing(!is_shared, run)?
@@ -181,6 +201,8 @@ impl<'a> Lowerer<'a> {
                     self.for_each_distinct(b.min_unsigned(index, count - 1), |element| {
                         access(bindings.buffer(b, descriptor.binding, element), descriptor.constant);
                     });
+                } else {
+                    self.probe_bounds(pointer, Verb::Read, None, b.value(true));
                 }
             }
             Root::Tagged(tag) => self.for_each_distinct(tag, |tag| access(self.tagged_buffer(tag), false)),

@@ -21,6 +21,7 @@ mod memory;
 mod number;
 mod packing;
 mod pointer;
+mod probe;
 mod subgroup;
 mod survey;
 mod unroll;
@@ -36,10 +37,12 @@ pub(crate) use survey::{Usage, survey};
 
 use crate::error::{Result, unsupported};
 use crate::module::{Id, IdMap, Instruction};
+use crate::probe::{Ordering, Outcome};
 use crate::program::{Bits, InstructionSet, Program};
 use crate::{Bindings, Effects, Outputs, StageIo};
 use item::{Item, Scalars};
 use locals::Local;
+use probe::Prober;
 use survey::{Probe, Survey};
 
 struct Lowerer<'a> {
@@ -63,6 +66,9 @@ struct Lowerer<'a> {
     /// The end of the invocation.
     end: Label,
     effort: control::Effort,
+    /// Where in the module the current instruction is.
+    instruction: u32,
+    prober: Option<Prober<'a>>,
 }
 
 pub(crate) fn emit(
@@ -76,6 +82,20 @@ pub(crate) fn emit(
     let mut lowerer = Lowerer { scratch, ..Lowerer::new(program, usage, b, bindings, stage) };
     lowerer.invocation()?;
     lowerer.outputs()
+}
+
+pub(crate) fn trace_fragment(
+    program: &Program,
+    usage: &Usage,
+    b: &Builder,
+    bindings: &dyn Bindings,
+    stage: &dyn StageIo,
+    outputs: &Outputs,
+    outcome: &Outcome,
+) -> Result<()> {
+    let traced = Lowerer::new(program, usage, b, bindings, stage).trace_fragment(outputs, outcome);
+    b.close();
+    traced
 }
 
 /// The value of the instruction inside an `OpSpecConstantOp`.
@@ -111,10 +131,13 @@ impl<'a> Lowerer<'a> {
             discarded,
             end,
             effort,
+            instruction: 0,
+            prober: usage.has_probes(program).then(|| Prober::new(b)),
         }
     }
 
     fn invocation(&mut self) -> Result<()> {
+        self.probe_begin();
         self.declare_globals()?;
         self.call(self.program.entry, Vec::new())?;
         self.b.close();
@@ -150,6 +173,7 @@ impl<'a> Lowerer<'a> {
             }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match self.program.import(instruction.id(0))? {
                 InstructionSet::Glsl => Item::Data(self.glsl(instruction)?),
+                InstructionSet::Printf => return self.print(instruction.skip(2)),
                 InstructionSet::NonSemantic => return Ok(()),
             },
             _ => self.compute(instruction)?,
@@ -193,8 +217,9 @@ impl<'a> Lowerer<'a> {
 
     /// The lanes of a subgroup are always in step, so only wider scopes wait.
     fn barrier(&self, scope: Id) -> Result<()> {
-        if !matches!(Scope::from_u32(self.program.constant_word(scope)?), Some(Scope::Subgroup | Scope::Invocation)) {
-            self.wait_for_group();
+        match Scope::from_u32(self.program.constant_word(scope)?) {
+            Some(Scope::Subgroup | Scope::Invocation) => self.probe_ordering(Ordering::SubgroupBarrier),
+            _ => self.wait_for_group(),
         }
         Ok(())
     }
@@ -214,6 +239,6 @@ impl<'a> Lowerer<'a> {
 
     fn wait_for_group(&self) {
         self.note_effect(Effects::BARRIERS);
-        self.b.barrier();
+        self.probed_barrier();
     }
 }

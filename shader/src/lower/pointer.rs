@@ -2,6 +2,8 @@
 //!
 //! A pointer that is stored or chosen at run time becomes 64 bits: a tag for its memory, above its offset.
 
+use std::rc::Rc;
+
 use rspirv::spirv::{Decoration, Op, StorageClass};
 use smallvec::{SmallVec, smallvec};
 use softlane_ir::{Type, Value};
@@ -9,6 +11,7 @@ use softlane_ir::{Type, Value};
 use super::Lowerer;
 use super::item::{Item, Scalars};
 use super::number::{self, bits_type, join, split};
+use super::probe::Trail;
 use crate::error::{Result, malformed, unsupported};
 use crate::module::{Id, Instruction};
 use crate::program::{Descriptor, Storage, Variable};
@@ -27,6 +30,8 @@ pub struct Pointer<'a> {
     pub layout: &'a Layout,
     pub offset: u32,
     pub steps: SmallVec<[Step; 2]>,
+    /// Only where there are probes.
+    pub trail: Option<Rc<Trail<'a>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,7 +69,7 @@ pub struct Step {
 
 impl<'a> Pointer<'a> {
     pub fn new(root: Root<'a>, layout: &'a Layout) -> Self {
-        Self { root, outer: Outer::None, layout, offset: 0, steps: SmallVec::new() }
+        Self { root, outer: Outer::None, layout, offset: 0, steps: SmallVec::new(), trail: None }
     }
 }
 
@@ -79,7 +84,11 @@ impl<'a> Lowerer<'a> {
             &Storage::Descriptor(descriptor) => (Root::Descriptor(variable, descriptor), 0),
         };
         let outer = variable.array.map_or(Outer::None, |array| Outer::Whole { count: array.count });
-        Pointer { outer, offset, ..Pointer::new(root, &variable.layout) }
+        self.start_trail(
+            Pointer { outer, offset, ..Pointer::new(root, &variable.layout) },
+            variable.id,
+            &variable.layout,
+        )
     }
 
     pub fn pointer(&self, id: Id) -> Result<Pointer<'a>> {
@@ -98,6 +107,7 @@ impl<'a> Lowerer<'a> {
             // The element may lie before the base, which a constant part of an address cannot express.
             let start = Step { index: self.b.value(std::mem::take(&mut pointer.offset)), stride: 1, count: None };
             pointer.steps.extend([start, Step { index, stride, count: None }]);
+            self.step_trail(&mut pointer, index);
         }
         indices.try_for_each(|index| self.descend(&mut pointer, self.index(index)?))?;
         Ok(pointer)
@@ -111,6 +121,7 @@ impl<'a> Lowerer<'a> {
             }
             return Ok(());
         }
+        self.extend_trail(pointer, index);
         let constant = self.b.as_constant(index).map(|bits| bits as u32);
         let (step, constant) = match &pointer.layout.shape {
             Shape::Struct { members, .. } => {
@@ -177,7 +188,8 @@ impl<'a> Lowerer<'a> {
         };
         let steps = smallvec![Step { index: offset, stride: 1, count: None }];
         let outer = self.program.block_of_array(ty).map_or(Outer::None, |_| Outer::Whole { count: None });
-        Ok(Pointer { outer, steps, ..Pointer::new(root, self.program.pointee_layout(ty)?) })
+        let layout = self.program.pointee_layout(ty)?;
+        Ok(self.start_pointer_trail(Pointer { outer, steps, ..Pointer::new(root, layout) }, bits, layout))
     }
 
     pub fn compare_pointers(&self, instruction: Instruction) -> Result<Scalars> {

@@ -10,6 +10,7 @@ use softlane_ir::{Address, Builder, Type, Value};
 use softlane_texel::{SamplerState, ViewState};
 
 use super::Lowerer;
+use super::probe::ProbeUsage;
 use crate::error::{Result, unsupported};
 use crate::module::Id;
 use crate::program::{Descriptor, Program, Storage, Variable, packed_size};
@@ -26,6 +27,7 @@ pub(crate) struct Usage {
     pub inputs: Vec<Varying>,
     pub outputs: Vec<Varying>,
     pub shared_memory_size: u32,
+    pub probes: ProbeUsage,
     pub(super) shared_offsets: FxHashMap<Id, u32>,
     /// With their sizes.
     pub(super) locals_in_memory: Vec<(Id, u32)>,
@@ -33,6 +35,12 @@ pub(crate) struct Usage {
     pub(super) loop_constants: FxHashMap<Id, Vec<Id>>,
     /// The buffers that variable pointers may point into.
     pub(super) pointer_targets: BTreeMap<Id, Descriptor>,
+}
+
+impl Usage {
+    pub fn has_probes(&self, program: &Program) -> bool {
+        program.probes != Default::default() || self.effects.contains(Effects::PRINTS)
+    }
 }
 
 #[derive(Default)]
@@ -105,6 +113,10 @@ impl<'a> Survey<'a> {
     pub fn pointer_target(&mut self, variable: &'a Variable, descriptor: Descriptor) {
         self.resource(variable);
         self.usage.pointer_targets.insert(variable.id, descriptor);
+    }
+
+    pub fn probes(&mut self) -> &mut ProbeUsage {
+        &mut self.usage.probes
     }
 
     pub fn push_constants(&mut self, variable: &Variable) {

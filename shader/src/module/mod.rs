@@ -3,6 +3,7 @@
 mod decorations;
 mod id;
 mod instruction;
+mod source;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,6 +15,7 @@ pub(crate) use decorations::{Collector, Decorations};
 pub(crate) use id::{Id, IdMap};
 pub(crate) use instruction::Instruction;
 use instruction::Record;
+pub use source::SourceLine;
 
 use crate::Stage;
 use crate::error::{Error, Result, malformed, unsupported};
@@ -131,6 +133,11 @@ impl Module {
     pub(crate) fn entry_point(&self, name: &str, stage: Stage) -> Result<&EntryPoint> {
         let found = self.0.entry_points.iter().find(|entry| entry.name == name && entry.stage == stage);
         found.ok_or_else(|| Error::NoEntryPoint { name: name.to_owned(), stage })
+    }
+
+    /// Every id is below this.
+    pub(crate) fn bound(&self) -> u32 {
+        self.0.types.len() as u32
     }
 
     pub(crate) fn decorations(&self) -> &Collector {

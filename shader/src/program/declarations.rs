@@ -41,19 +41,29 @@ impl Program {
         let mut interfaces = Vec::new();
         for (name, stage) in module.entry_points() {
             self.stage = stage;
-            let listed: FxHashSet<_> = module.entry_point(name, stage)?.interface.iter().collect();
-            let side = |class: StorageClass| {
-                let mut members = Vec::new();
-                for variable in variables().filter(|v| v.word(0) == class as u32 && listed.contains(&v.result)) {
-                    members.extend(self.interface_members(variable).map_err(|error| error.at(variable))?);
-                }
-                members.sort_by_key(|member| member.first.slot);
-                Ok(members)
-            };
-            let (inputs, outputs) = (side(StorageClass::Input)?, side(StorageClass::Output)?);
-            interfaces.push(Interface { entry_point: name.into(), stage, inputs, outputs });
+            interfaces.push(self.describe_interface(name, &module.entry_point(name, stage)?.interface)?);
         }
         Ok(Declarations { blocks, resources, interfaces })
+    }
+
+    /// The inputs and outputs of the program's own entry point.
+    pub fn own_interface(&self) -> Result<Interface> {
+        self.describe_interface(&self.name(self.entry).unwrap_or_default(), &self.interface)
+    }
+
+    fn describe_interface(&self, entry_point: &str, listed: &[Id]) -> Result<Interface> {
+        let listed: FxHashSet<_> = listed.iter().collect();
+        let side = |class: StorageClass| {
+            let mut members = Vec::new();
+            let is_wanted = |it: &Instruction| it.op == Op::Variable && it.word(0) == class as u32;
+            for variable in self.module.globals().filter(is_wanted).filter(|it| listed.contains(&it.result)) {
+                members.extend(self.interface_members(variable).map_err(|error| error.at(variable))?);
+            }
+            members.sort_by_key(|member| member.first.slot);
+            Ok(members)
+        };
+        let (inputs, outputs) = (side(StorageClass::Input)?, side(StorageClass::Output)?);
+        Ok(Interface { entry_point: entry_point.into(), stage: self.stage, inputs, outputs })
     }
 
     fn name(&self, id: Id) -> Option<String> {
@@ -144,6 +154,7 @@ impl Program {
                 path: crate::join_path(&root, &leaf.path),
                 layout: leaf.member.map_or(&variable.layout, |member| &member.layout).clone(),
                 first: own[0],
+                words: own.into(),
                 locations,
                 index: self.decorations(variable.id).get(Decoration::Index).unwrap_or(0),
             })

@@ -17,6 +17,7 @@ pub(crate) use variables::{Descriptor, Storage, Variable};
 
 use crate::error::{Result, malformed, unsupported};
 use crate::module::{Decorations, Id, IdMap, Instruction};
+use crate::probe::Probes;
 use crate::{Modes, Module, Specialization, Stage};
 
 #[derive(Debug)]
@@ -29,6 +30,7 @@ pub(crate) struct Program {
     pub modes: Modes,
     /// Whether some output is Invariant.
     pub invariant: bool,
+    pub probes: Probes,
     types: IdMap<Type>,
     constants: IdMap<Constant>,
     /// A variable may be meant for another entry point, so what is wrong with it counts only once it is used.
@@ -42,14 +44,19 @@ pub(crate) struct Program {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum InstructionSet {
     Glsl,
+    Printf,
     NonSemantic,
 }
 
 impl Program {
     pub fn new(module: &Module, name: &str, stage: Stage, specialization: &Specialization) -> Result<Self> {
         let entry = module.entry_point(name, stage)?;
-        let mut program =
-            Self { entry: entry.function, interface: entry.interface.clone(), ..Self::empty(module, stage) };
+        let mut program = Self {
+            entry: entry.function,
+            interface: entry.interface.clone(),
+            probes: specialization.probes,
+            ..Self::empty(module, stage)
+        };
         for instruction in module.globals() {
             program.declare(instruction, specialization).map_err(|error| error.at(instruction))?;
         }
@@ -66,6 +73,7 @@ impl Program {
             interface: Vec::new(),
             modes: Modes::default(),
             invariant: false,
+            probes: Probes::default(),
             types: IdMap::default(),
             constants: IdMap::default(),
             variables: IdMap::default(),
@@ -103,6 +111,7 @@ impl Program {
             Op::ExtInstImport => {
                 let set = match instruction.string(0).0.as_str() {
                     "GLSL.std.450" => InstructionSet::Glsl,
+                    "NonSemantic.DebugPrintf" => InstructionSet::Printf,
                     "DebugInfo" | "OpenCL.DebugInfo.100" => InstructionSet::NonSemantic,
                     name if name.starts_with("NonSemantic.") => InstructionSet::NonSemantic,
                     name => return Err(unsupported!("instruction set {name}")),

@@ -104,7 +104,7 @@ impl Program {
     }
 
     /// The layout of what a pointer points to, going by its type alone.
-    pub fn pointee_layout<'a>(&'a self, pointer: &'a PointerType) -> Result<&'a Layout> {
+    pub fn pointee_layout<'a>(&'a self, pointer: &'a PointerType) -> Result<&'a Arc<Layout>> {
         let layout = pointer.layout.get_or_init(|| match pointer.class {
             StorageClass::Workgroup if !self.has_workgroup_blocks() => Ok(self.ty(pointer.pointee)?.packed.clone()),
             _ => {
@@ -112,7 +112,7 @@ impl Program {
                 self.explicit_layout(ty, self.decorations(ty))
             }
         });
-        layout.as_deref().map_err(Clone::clone)
+        layout.as_ref().map_err(Clone::clone)
     }
 
     /// The block of each element, if the pointer is to a whole array of descriptors.

@@ -47,6 +47,7 @@ pub(crate) struct Descriptor {
     pub kind: ResourceKind,
     /// For a buffer: nothing writes it while the shader runs.
     pub constant: bool,
+    pub volatile: bool,
     pub texels: Option<(ScalarKind, ImageFormat)>,
 }
 
@@ -137,7 +138,8 @@ impl Program {
             TypeKind::Image(image) | TypeKind::SampledImage(image) => image.texels,
             _ => None,
         };
-        Ok(Descriptor { binding, kind, constant, texels })
+        let volatile = self.is_decorated(variable, ty, Decoration::Volatile)?;
+        Ok(Descriptor { binding, kind, constant, volatile, texels })
     }
 }
 

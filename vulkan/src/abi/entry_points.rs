@@ -437,6 +437,21 @@ groups! {
     Device NEVER or khr::calibrated_timestamps {
         PFN_vkGetCalibratedTimestampsKHR 5 => clock::read,
     }
+    Instance NEVER or ext::debug_utils {
+        PFN_vkCreateDebugUtilsMessengerEXT 4 => debug_utils::create_messenger,
+        PFN_vkDestroyDebugUtilsMessengerEXT 3 => debug_utils::destroy_messenger,
+        PFN_vkSubmitDebugUtilsMessageEXT 4 => debug_utils::submit_message,
+    }
+    Device NEVER or ext::debug_utils {
+        PFN_vkSetDebugUtilsObjectNameEXT 2 => debug_utils::set_name,
+        PFN_vkSetDebugUtilsObjectTagEXT 2 => debug_utils::set_tag,
+        PFN_vkCmdBeginDebugUtilsLabelEXT 2 @record => debug_utils::begin_label,
+        PFN_vkCmdEndDebugUtilsLabelEXT 1 @record => debug_utils::end_label,
+        PFN_vkCmdInsertDebugUtilsLabelEXT 2 => debug_utils::ignore_label,
+        PFN_vkQueueBeginDebugUtilsLabelEXT 2 => debug_utils::ignore_label,
+        PFN_vkQueueEndDebugUtilsLabelEXT 1 => debug_utils::end_queue_label,
+        PFN_vkQueueInsertDebugUtilsLabelEXT 2 => debug_utils::ignore_label,
+    }
     Device NEVER or khr::push_descriptor {
         PFN_vkCmdPushDescriptorSetKHR 6 @record => bind::push_set,
         PFN_vkCmdPushDescriptorSetWithTemplateKHR 5 @record => bind::push_set_with_template,

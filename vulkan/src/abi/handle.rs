@@ -42,6 +42,7 @@ handles! {
     BufferView: Arc<device::BufferView>,
     CommandBuffer: objects::command_buffer::CommandBuffer,
     CommandPool: objects::command_buffer::CommandPool,
+    DebugUtilsMessengerEXT: Arc<objects::debug_utils::Messenger>,
     DescriptorPool: objects::descriptor_set::DescriptorPool,
     DescriptorSet: Arc<device::DescriptorSet>,
     DescriptorSetLayout: Arc<device::SetLayout>,

@@ -36,7 +36,10 @@ pub unsafe fn instance_function(instance: vk::Instance, name: *const c_char) -> 
 }
 
 pub unsafe fn device_function(device: &Device, name: *const c_char) -> Option<Function> {
-    find(text(name)?, |scope| scope == Scope::Device, |extension| device.extensions.contains(&extension))
+    // This one is an instance's extension, with functions of a device.
+    let is_enabled =
+        |extension: &CStr| device.extensions.contains(&extension) || extension == ash::ext::debug_utils::NAME;
+    find(text(name)?, |scope| scope == Scope::Device, is_enabled)
 }
 
 unsafe fn text<'a>(name: *const c_char) -> Option<&'a str> {

@@ -11,6 +11,7 @@ macro_rules! extensions {
 }
 
 pub const INSTANCE: Extensions = extensions![
+    ext::debug_utils,
     ext::headless_surface,
     ext::swapchain_colorspace,
     khr::device_group_creation,

@@ -9,6 +9,7 @@ use super::queue::Queue;
 use crate::abi::{Allocator, Callbacks, Dispatchable, Out, Owned, Result, slice};
 use crate::capabilities::{extensions, features};
 use crate::journal::Event;
+use crate::reporter::Reporter;
 
 pub type Device = Dispatchable<LogicalDevice>;
 
@@ -36,7 +37,9 @@ pub unsafe fn create(
     Event::Device.record();
     let extensions = extensions::DEVICE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
     features::check(info)?;
-    let queue = Queue::new(softlane_device::Device::new(physical.config)?);
+    let reporter = Reporter::new(physical.messengers.clone(), physical.inbox.clone());
+    let queue =
+        Queue::new(softlane_device::Device::with_listener(physical.config, Box::new(move |it| reporter.report(it)))?);
     let allocator = physical.allocator.or_given(callbacks);
     let device = Device::new(LogicalDevice { queue, allocator, extensions, private_data: PrivateData::default() });
     out.write(allocator.place(vk::SystemAllocationScope::DEVICE, device)?);

@@ -47,13 +47,15 @@ unsafe impl vk::ExtendsInstanceCreateInfo for InstanceConfig {}
 pub unsafe fn create(info: &vk::InstanceCreateInfo, callbacks: Callbacks, out: Out<Owned<Instance>>) -> Result {
     Event::Instance.record();
     extensions::INSTANCE.check(slice(info.pp_enabled_extension_names, info.enabled_extension_count))?;
-    let config = chain::find::<InstanceConfig>(info.p_next).map_or_else(Config::from_env, |given| Ok(given.config));
+    let given = chain::find::<InstanceConfig>(info.p_next);
+    let config = given.map_or_else(Config::from_env, |given| Ok(given.config));
     let config = config.and_then(|config| config.check().map(|()| config));
     let config = config.map_err(|error| Failure::from(error).with_code(vk::Result::ERROR_INITIALIZATION_FAILED))?;
     Screenshot::wanted()?;
     let allocator = Allocator::default().or_given(callbacks);
-    let instance =
-        Instance::new(PhysicalDevice::new(Inheritance { config, allocator, device_type: properties::device_type()? }));
+    let device_type = properties::device_type()?;
+    let (messengers, inbox) = (Default::default(), given.and_then(|given| given.inbox.clone()));
+    let instance = Instance::new(PhysicalDevice::new(Inheritance { config, allocator, device_type, messengers, inbox }));
     out.write(allocator.place(vk::SystemAllocationScope::INSTANCE, instance)?);
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use ash::vk::{self, DescriptorBindingFlags as Flags, DescriptorType as Type};
-use softlane_device::{BindingInfo, DescriptorKind, PipelineLayout, SetLayout};
+use softlane_device::{BindingInfo, DescriptorKind, PipelineLayout, SetLayout, Stage};
 
 use super::device::Device;
 use crate::abi::{Handle, Result, chain, slice};
@@ -57,6 +57,9 @@ pub unsafe fn create_pipeline_layout(_: &Device, info: &vk::PipelineLayoutCreate
     let sets = slice(info.p_set_layouts, info.set_layout_count).iter();
     let sets: Vec<_> = sets.map(|layout| layout.optional().cloned().unwrap_or_default()).collect();
     let ranges = slice(info.p_push_constant_ranges, info.push_constant_range_count).iter();
-    let push_constant_bytes = ranges.map(|range| range.offset as usize + range.size as usize).max().unwrap_or(0);
-    Ok(Layout { root: PipelineLayout::new(&sets, push_constant_bytes)?, sets })
+    let ranges = ranges.flat_map(|range| {
+        let stages = (0..).zip(Stage::ALL).filter(|(bit, _)| range.stage_flags.as_raw() >> bit & 1 != 0);
+        stages.map(|(_, stage)| (stage, range.offset..range.offset.saturating_add(range.size)))
+    });
+    Ok(Layout { root: PipelineLayout::with_push_ranges(&sets, ranges.collect())?, sets })
 }

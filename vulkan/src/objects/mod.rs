@@ -3,6 +3,7 @@
 pub mod buffer;
 pub mod clock;
 pub mod command_buffer;
+pub mod debug_utils;
 pub mod descriptor_set;
 pub mod descriptor_update;
 pub mod device;

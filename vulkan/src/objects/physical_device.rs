@@ -4,8 +4,10 @@ use std::ffi::c_char;
 
 use ash::vk::{self, PhysicalDevice as Any};
 use softlane_device::Config;
+use softlane_device::check::Inbox;
 
 use super::external;
+use super::debug_utils::Messengers;
 use crate::abi::{Allocator, Dispatchable, Out, Result, chain, enumerate, enumerate_into};
 use crate::capabilities::{extensions, features, formats, properties};
 
@@ -16,6 +18,8 @@ pub struct Inheritance {
     pub config: Config,
     pub allocator: Allocator,
     pub device_type: vk::PhysicalDeviceType,
+    pub messengers: Messengers,
+    pub inbox: Option<Inbox>,
 }
 
 pub unsafe fn extensions(

@@ -5,6 +5,7 @@
 #![allow(clippy::undocumented_unsafe_blocks, reason = "each block is a Vulkan call with valid usage")]
 
 mod capture;
+mod checking;
 mod compute;
 mod descriptors;
 mod desktop;

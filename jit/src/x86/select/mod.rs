@@ -15,11 +15,12 @@ mod store;
 mod vector;
 
 use cranelift_entity::SecondaryMap;
+use iced_x86::Code;
 use smallvec::SmallVec;
 use softlane_ir::{self as ir, Binary, Function, InstData, Jump, Op, PARAMS, Statement, Type, Value};
 
 use super::Isa;
-use super::inst::{Mem, Reg, Size};
+use super::inst::{Arg, Mem, Reg, Size, TEMP, args};
 use super::machine::{Block, Exit, Label, LabelData, Machine};
 use crate::legalize::Legal;
 
@@ -191,6 +192,7 @@ impl<'a> Selector<'a> {
             Op::Atomic(op, access) => smallvec::smallvec![self.atomic(inst, op, access)],
             // The CPU keeps this order by itself, so only the scheduler has to be told.
             Op::Fence => return self.m.effect(),
+            Op::Call => return self.call(inst),
             Op::Convert(conversion) => self.convert(conversion, inst.args[0], inst.result()),
             op if !op.is_lanewise() => self.cross_lane(inst),
             _ if self.is_general(inst.result()) => smallvec::smallvec![self.scalar_operation(inst)],
@@ -201,6 +203,16 @@ impl<'a> Selector<'a> {
             _ => self.arithmetic(inst),
         };
         self.bind(inst.result(), parts);
+    }
+
+    fn call(&mut self, inst: &InstData) {
+        let operands: SmallVec<[Reg; 5]> = inst.args.iter().map(|&arg| self.scalar(arg).sized(Size::Qword)).collect();
+        for operand in operands {
+            self.m.push(Code::Push_r64, args![operand]);
+        }
+        self.m.push(Code::Mov_r64_imm64, args![TEMP, Arg::Imm64(super::call::gate(self.isa))]);
+        self.m.push(Code::Call_rm64, args![TEMP]);
+        self.m.effect();
     }
 
     fn bind(&mut self, value: Value, parts: Parts) {

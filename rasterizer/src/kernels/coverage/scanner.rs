@@ -126,7 +126,7 @@ impl Scanner {
             let location = samples::location(b, samples, b.value(sample));
             let in_block = |axis| b.to_float(b.add(b.mul(in_block(b, axis), PIXEL), location[axis]));
             let depth = record.quantity(b, Quantity::Depth, [0, 1].map(|axis| b.add(to_block[axis], in_block(axis))));
-            let passed = tests.run(b, b.value(sample), depth, covered);
+            let passed = tests.run(b, b.value(sample), depth, covered, &mut Vec::new());
             let (word, shift) = (sample as usize / 4, sample % 4 * BLOCK_PIXELS as u32);
             mask[word] = b.or(mask[word], b.shl(b.ballot(passed), shift));
             mask

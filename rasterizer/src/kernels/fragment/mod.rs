@@ -7,11 +7,12 @@ use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
 use softlane_ir::{Address, Builder, Function, Type, Value};
-use softlane_shader::{Bindings, BuiltIn, Outputs, Shader, Slot};
+use softlane_shader::probe::{Outcome, Test};
+use softlane_shader::{Bindings, BuiltIn, Outputs, Shader, Slot, StageIo};
 
 use self::inputs::{FragmentInputs, Place};
 use self::staging::{STRIP_QUADS, Staging};
-use super::depth_stencil::Tests;
+use super::depth_stencil::{Survivors, Tests};
 use super::pixels::Pixels;
 use super::{Param, TileJob, VaryingLayout, blend};
 use crate::pipeline::Plan;
@@ -74,12 +75,15 @@ pub fn fragment(
             b.for_range(start, end, b.lanes() / 4, |first| {
                 let place = Place::load(b, first, samples);
                 let inputs = inputs(place);
-                result = shader.emit(b, bindings, &staging.reader(first, &inputs)).map(|outputs| {
+                let reader = staging.reader(first, &inputs);
+                result = shader.emit(b, bindings, &reader).and_then(|outputs| {
                     let merger = Merger { state, plan, shader, inputs: &inputs, outputs, pixels: place.pixels() };
-                    for sample in inputs.samples(b) {
-                        let count = b.narrow(b.count_ones(b.ballot(merger.merge(b, sample))));
+                    inputs.samples(b).into_iter().try_for_each(|sample| {
+                        let mut tests = Survivors::new();
+                        let count = b.narrow(b.count_ones(b.ballot(merger.merge(b, sample, &mut tests))));
                         b.set(passed, b.add(b.get(passed), count));
-                    }
+                        merger.trace(b, bindings, &reader, sample, &tests)
+                    })
                 });
             });
         };
@@ -108,16 +112,15 @@ struct Merger<'a> {
 
 impl Merger<'_> {
     /// Writes one sample of each lane, and gives the lanes where it survived.
-    fn merge(&self, b: &Builder, sample: Value) -> Value {
+    fn merge(&self, b: &Builder, sample: Value, survivors: &mut Survivors) -> Value {
         let (state, samples) = (self.state, self.state.multisample.samples);
-        let mut alive = self.kept(b, sample);
+        let mut alive = self.kept(b, sample, survivors);
         if let Some(late) = self.plan.late {
-            let written = self.outputs.get(Slot::BuiltIn(BuiltIn::FragDepth, 0)).map(|it| b.bitcast(it, Type::F32));
-            let depth = written.unwrap_or_else(|| self.inputs.depth(b, sample));
+            let depth = self.depth(b, sample);
             let (pixels, is_front) = (self.pixels, self.inputs.is_front(b));
             let reference = self.outputs.get(Slot::BuiltIn(BuiltIn::FragStencilRefEXT, 0));
             let tests = Tests { state: late, samples, pixels, is_front, reference };
-            alive = tests.run(b, sample, depth, alive);
+            alive = tests.run(b, sample, depth, alive, survivors);
         }
         for (index, target) in state.written_colors(self.shader.outputs()) {
             let mut sources = [index, index + 1].map(|location| self.color(b, location as u32));
@@ -132,16 +135,47 @@ impl Merger<'_> {
         alive
     }
 
+    fn depth(&self, b: &Builder, sample: Value) -> Value {
+        let written = self.outputs.get(Slot::BuiltIn(BuiltIn::FragDepth, 0)).map(|it| b.bitcast(it, Type::F32));
+        written.unwrap_or_else(|| self.inputs.depth(b, sample))
+    }
+
+    fn trace(
+        &self,
+        b: &Builder,
+        bindings: &dyn Bindings,
+        stage: &dyn StageIo,
+        sample: Value,
+        tests: &Survivors,
+    ) -> Result<(), softlane_shader::Error> {
+        if self.shader.probes().pixel.is_none() {
+            return Ok(());
+        }
+        let (is_covered, is_front, depth) =
+            (self.inputs.covers(b, sample), self.inputs.is_front(b), self.depth(b, sample));
+        let sample = (self.state.multisample.samples > 1).then_some(sample);
+        self.shader.trace_fragment(
+            b,
+            bindings,
+            stage,
+            &self.outputs,
+            &Outcome { is_covered, sample, is_front, depth, tests },
+        )
+    }
+
     /// The lanes that cover the sample, less those where the shader has dropped it.
-    fn kept(&self, b: &Builder, sample: Value) -> Value {
+    fn kept(&self, b: &Builder, sample: Value, survivors: &mut Survivors) -> Value {
         let mut alive = b.and(self.inputs.covers(b, sample), b.not(self.outputs.discarded));
+        survivors.push((Test::Discarded, alive));
         if let Some(mask) = self.outputs.get(Slot::BuiltIn(BuiltIn::SampleMask, 0)) {
             alive = b.and(alive, b.ne(b.and(mask, b.shl(1, sample)), 0));
+            survivors.push((Test::SampleMask, alive));
         }
         let alpha = self.outputs.get(Slot::Location { location: 0, component: 3 });
         if let Some(alpha) = alpha.filter(|_| self.state.multisample.alpha_to_coverage) {
             let threshold = b.div(b.add(b.to_float(sample), 0.5), self.state.multisample.samples as f32);
             alive = b.and(alive, b.gt(b.bitcast(alpha, Type::F32), threshold));
+            survivors.push((Test::AlphaToCoverage, alive));
         }
         alive
     }

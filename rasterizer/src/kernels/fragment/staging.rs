@@ -51,6 +51,10 @@ struct Reader<'a> {
 
 impl StageIo for Reader<'_> {
     fn input(&self, b: &Builder, slot: Slot, _: Option<Value>) -> Value {
+        if self.staging.slots.word(slot).is_none() {
+            // Probes ask for built-ins that the shader does not read.
+            return self.inputs.input(b, slot, None);
+        }
         // Equal loads merge, and so does what is computed from them. They depend on the counter of a loop that stores
         // nothing here, so they cannot move past a store.
         b.load(Type::I32, self.staging.address(b, self.first_quad, slot).invariant())

@@ -62,7 +62,7 @@ struct Shader(*mut sys::glslang_shader_t);
 
 impl Shader {
     fn parse(text: &str, request: &Request, includes: &mut Includes) -> Result<Self, String> {
-        let (code, limits) = (c_string(text), limits());
+        let (code, limits) = (c_string(&escape_again(text)), limits());
         let (client_version, target_language_version) = versions(request.target);
         let input = sys::glslang_input_t {
             language: sys::glslang_source_t::GLSL,
@@ -172,13 +172,33 @@ unsafe extern "C" fn include(
     let Some((name, text)) = (includes.includer)(Include { name: &name, includer: &includer, depth }) else {
         return ptr::null_mut();
     };
-    let (name, text) = (c_string(&name), c_string(&text));
+    let (name, text) = (c_string(&name), c_string(&escape_again(&text)));
     let result = sys::glsl_include_result_t {
         header_name: name.as_ptr(),
         header_data: text.as_ptr(),
         header_length: text.count_bytes(),
     };
     &raw mut *includes.results.push_mut((Box::new(result), [name, text])).0
+}
+
+/// glslang's C interface scans a source twice, and undoes the escapes of strings, such as `debugPrintfEXT`'s, both times.
+fn escape_again(text: &str) -> String {
+    let escape = |line: &str| match line.trim_start().strip_prefix('#').map(str::trim_start) {
+        Some(directive) if !directive.starts_with("define") => line.into(),
+        _ => {
+            let (mut escaped, mut letters) = (String::new(), line.chars());
+            while let Some(letter) = letters.next() {
+                escaped.push(letter);
+                // A backslash at the end of a line joins it to the next.
+                if letter == '\\' && !letters.as_str().trim().is_empty() {
+                    escaped += if letters.as_str().starts_with(['"', '\\']) { r"\\" } else { r"\" };
+                    escaped.extend(letters.next());
+                }
+            }
+            escaped
+        }
+    };
+    text.split_inclusive('\n').map(escape).collect()
 }
 
 fn c_string(text: &str) -> CString {

@@ -12,12 +12,38 @@ pub(super) use self::file::compile_file;
 use self::glslang::{DebugSource, Request};
 use super::TargetEnv;
 use crate::error::{Error, Result, error};
-use crate::model::Text;
+use crate::model::{Origin, Text};
 
-/// Links the units of a script's shader. With `debug`, the module holds its lines and the text of the first unit.
-pub fn compile(units: &[Text], stage: Stage, target: TargetEnv, debug: bool) -> Result<Vec<u32>> {
-    let sources: Vec<_> = units.iter().map(|unit| unit.text.as_str()).collect();
-    let debug = sources.first().filter(|_| debug).map(|text| DebugSource { name: "", text });
+/// Links the units of a script's shader. The module holds their text, with the script's line numbers.
+pub fn compile(units: &[Text], stage: Stage, target: TargetEnv) -> Result<Vec<u32>> {
+    let placed: Vec<_> = units.iter().map(in_place).collect();
+    let mut lines = Vec::new();
+    for (number, line) in placed.iter().flat_map(|text| text.lines().enumerate()).filter(|(_, line)| !line.is_empty()) {
+        lines.resize(lines.len().max(number + 1), "");
+        lines[number] = line;
+    }
+    let name = if let [Text { origin: Origin::File(name), .. }] = units { name } else { "" };
+    let debug = DebugSource { name, text: &lines.join("\n") };
+    // Errors are located in the units as they are.
+    link(units, placed.iter().map(String::as_str).collect(), stage, target, Some(debug))
+        .or_else(|_| link(units, units.iter().map(|unit| unit.text.as_str()).collect(), stage, target, None))
+}
+
+/// The text, moved down to its lines of the script. Only `#version` stays, which must come first.
+fn in_place(unit: &Text) -> String {
+    let Origin::Line(first) = unit.origin else { return unit.text.clone() };
+    let version = unit.text.find("#version").and_then(|at| Some(at + unit.text[at..].find('\n')?));
+    let (head, body) = unit.text.split_at(version.unwrap_or(0));
+    format!("{head}{}{body}", "\n".repeat(first.saturating_sub(1)))
+}
+
+fn link(
+    units: &[Text],
+    sources: Vec<&str>,
+    stage: Stage,
+    target: TargetEnv,
+    debug: Option<DebugSource>,
+) -> Result<Vec<u32>> {
     let request = Request { units: &sources, stage, target, debug, automatic_set: None };
     glslang::compile(&request, &mut |_| None).map_err(|failure| {
         let error = Complaint::all(&failure.log).next().map_or_else(|| error!("GLSL: {}", failure.log), Error::from);
