@@ -103,7 +103,8 @@ impl From<Draw<'_>> for String {
 
 pub fn run(script: &str, checks: Checks, backend: Backend, threads: usize, timeout: Duration) -> Report {
     let driver = softlane::builtin_driver(Some(&backend.to_string()), threads.try_into().ok(), checks).unwrap();
-    let script = Script::parse(script, Language::detect(Path::new(""), script), Path::new("")).unwrap_or_else(|error| panic!("{error:?}"));
+    let script = Script::parse(script, Language::detect(Path::new(""), script), Path::new(""))
+        .unwrap_or_else(|error| panic!("{error:?}"));
     script.run(&driver, &Options { timeout, ..Options::default() })
 }
 

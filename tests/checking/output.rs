@@ -6,9 +6,9 @@ use crate::harness::{COVER, Compute, Draw, assert_says, compute, diagnose, draw}
 
 #[test]
 fn printed_lines_come_in_the_order_of_invocations() {
-    let body =
-        r#"debugPrintfEXT("%u: \"a\\", i); barrier(); if (i % 2 == 0) debugPrintfEXT("%u: b %.1v2f\n", i, vec2(i, -0.5));"#;
-    let lines = (0..640).flat_map(|i| [Some(format!(r#"{i}: "a\"#)), (i % 2 == 0).then(|| format!("{i}: b {i}.0, -0.5"))]);
+    let body = r#"debugPrintfEXT("%u: \"a\\", i); barrier(); if (i % 2 == 0) debugPrintfEXT("%u: b %.1v2f\n", i, vec2(i, -0.5));"#;
+    let lines =
+        (0..640).flat_map(|i| [Some(format!(r#"{i}: "a\"#)), (i % 2 == 0).then(|| format!("{i}: b {i}.0, -0.5"))]);
     let expected: Vec<_> = lines.flatten().collect();
     for level in [Level::Off, Level::All] {
         assert_eq!(diagnose(Compute { groups: 10, ..compute("", body) }, level).output, expected);

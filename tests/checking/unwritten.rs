@@ -55,5 +55,8 @@ fn copies_of_unwritten_values_are_no_mistake() {
         "S s = make(); data.v[i] = s.a;",
     ));
     is_clean(compute("", "float whole; data.v[i] = uint(modf(float(i), whole) + whole);"));
+    let by_halves = "layout(location = 0) out vec4 color;
+        void main() { vec4 old = color; old.xy = vec2(1); color = old; color.zw = vec2(0); }";
+    is_clean(draw(&[("fragment", by_halves)]));
     finds(compute(HIT, "float t; hit(i, t); data.v[i] = uint(t);"), UnwrittenMemory, &["32 times"]);
 }

@@ -117,7 +117,8 @@ fn not_finite(lane: Lane, place: &Place, data: &Data) -> Finding {
     };
     let member = first.and_then(|(_, at)| data.layout.scalar_at(at.into())).filter(|_| !data.layout.is_leaf());
     let path = join_path(&lane.path(place), &member.map(|member| member.path).unwrap_or_default());
-    let hint = "look for a division by zero, a zero vector in `normalize`, or a negative operand of `sqrt`, `pow` or `log`";
+    let hint =
+        "look for a division by zero, a zero vector in `normalize`, or a negative operand of `sqrt`, `pow` or `log`";
     let mut finding = at_place(lane, place, format!("{what} reaches `{path}`"), hint);
     finding.first.path = Some(path);
     finding.with_detail(format!("the value is {}", lane.value(data)))

@@ -67,7 +67,8 @@ impl ComputeKernel {
         let (mut function, mut arrangement) = build(lanes)?;
         if arrangement == Arrangement::Phased && !has_subgroups {
             // Wider batches must still be full.
-            let wider = jit.lanes_for_barriers(&function).min(1 << invocations.trailing_zeros()).min(shader.most_lanes());
+            let wider =
+                jit.lanes_for_barriers(&function).min(1 << invocations.trailing_zeros()).min(shader.most_lanes());
             if wider > lanes {
                 (function, arrangement) = build(wider)?;
             }

@@ -48,7 +48,8 @@ impl Plan {
                     input.sampling == Sampling::Centroid || input.slot == Slot::BuiltIn(BuiltIn::SampleMask, 0)
                 }));
         let probes = shader.map(Shader::probes).unwrap_or_default();
-        let must_see_all = has_side_effects || sees_coverage || sets(BuiltIn::FragDepth) || sets(BuiltIn::FragStencilRefEXT);
+        let must_see_all =
+            has_side_effects || sees_coverage || sets(BuiltIn::FragDepth) || sets(BuiltIn::FragStencilRefEXT);
         // A trace shows the fragments that fail the tests too, wherever testing them late changes nothing.
         let is_traced = probes.pixel.is_some();
         let is_forced_early =

@@ -59,7 +59,9 @@ impl Program {
 
     /// What reflection says of a descriptor variable.
     pub fn resource(&self, variable: &Variable) -> Option<Resource> {
-        let Storage::Descriptor(Descriptor { binding, kind, constant, texels }) = variable.storage else { return None };
+        let Storage::Descriptor(Descriptor { binding, kind, constant, texels, .. }) = variable.storage else {
+            return None;
+        };
         Some(Resource {
             binding,
             kind,

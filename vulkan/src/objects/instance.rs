@@ -55,7 +55,8 @@ pub unsafe fn create(info: &vk::InstanceCreateInfo, callbacks: Callbacks, out: O
     let allocator = Allocator::default().or_given(callbacks);
     let device_type = properties::device_type()?;
     let (messengers, inbox) = (Default::default(), given.and_then(|given| given.inbox.clone()));
-    let instance = Instance::new(PhysicalDevice::new(Inheritance { config, allocator, device_type, messengers, inbox }));
+    let instance =
+        Instance::new(PhysicalDevice::new(Inheritance { config, allocator, device_type, messengers, inbox }));
     out.write(allocator.place(vk::SystemAllocationScope::INSTANCE, instance)?);
     Ok(())
 }

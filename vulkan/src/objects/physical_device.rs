@@ -6,8 +6,8 @@ use ash::vk::{self, PhysicalDevice as Any};
 use softlane_device::Config;
 use softlane_device::check::Inbox;
 
-use super::external;
 use super::debug_utils::Messengers;
+use super::external;
 use crate::abi::{Allocator, Dispatchable, Out, Result, chain, enumerate, enumerate_into};
 use crate::capabilities::{extensions, features, formats, properties};
 

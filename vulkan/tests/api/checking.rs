@@ -5,7 +5,9 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use ash::ext::debug_utils;
-use ash::vk::{self, DebugUtilsMessageSeverityFlagsEXT as Severity, DescriptorType as Type, PipelineBindPoint as Point};
+use ash::vk::{
+    self, DebugUtilsMessageSeverityFlagsEXT as Severity, DescriptorType as Type, PipelineBindPoint as Point,
+};
 use softlane_device::check::Level;
 use vulkan_softlane::Config;
 
@@ -58,9 +60,15 @@ fn a_finding_is_told_once_with_the_program_s_names() {
     let text = "layout(buffer_reference) buffer Words { uint at[]; };
         layout(push_constant) uniform Root { Words words; } root;
         void main() { root.words.at[1] = 1; root.words.at[2] = 1; }";
-    let parts = ["softlane-out-of-bounds", "write of `root.words.at[2]`", "bytes 16..19; size 16", "(frame > blur), with pipeline filler"];
+    let parts = [
+        "softlane-out-of-bounds",
+        "write of `root.words.at[2]`",
+        "bytes 16..19; size 16",
+        "(frame > blur), with pipeline filler",
+    ];
     finds(&[&parts], |gpu| {
-        let (buffer, layout, utils) = (gpu.buffer(&[0; 4]), gpu.layout(&[]), debug_utils::Device::new(&gpu.instance, gpu));
+        let (buffer, layout, utils) =
+            (gpu.buffer(&[0; 4]), gpu.layout(&[]), debug_utils::Device::new(&gpu.instance, gpu));
         let pipeline = gpu.compute(layout, text);
         let cmd = gpu.record(None, |cmd| unsafe {
             let address = gpu.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer.handle));

@@ -161,11 +161,15 @@ impl<'a> Lowerer<'a> {
             Op::CopyMemory => self.tags_behind(second),
             _ => return,
         };
-        match (self.pointer(first), &tags) {
-            (Ok(pointer @ Pointer { root: Root::Local(id), .. }), Some(tags)) if self.output_slots(id).is_empty() => {
-                self.mark_written(id, &pointer, Some(tags));
-            }
-            _ => self.probe_use(tags),
+        let (Ok(pointer @ Pointer { root: Root::Local(id), .. }), Some(copied)) = (self.pointer(first), &tags) else {
+            return self.probe_use(tags);
+        };
+        self.mark_written(id, &pointer, Some(copied));
+        if !self.output_slots(id).is_empty() {
+            // To write a part of an output, some compilers load all of it and store it back.
+            let (b, own) = (self.b, self.unwritten_number(id).map_or(0, |number| number as u32 + 1));
+            let foreign = copied.iter().map(|&tag| b.select(b.eq(b.shr(tag, TAG_WORD_BITS), own), 0, tag));
+            self.probe_use(Some(foreign.collect()));
         }
     }
 
