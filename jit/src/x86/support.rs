@@ -38,7 +38,7 @@ impl Target for Isa {
             (Op::Compare(_) | Op::Unary(LeadingZeros), ..) => wide,
             (Op::Unary(Neg | TrailingZeros | CountOnes) | Op::Binary(Div | DivUnsigned), ..) => false,
             (Op::Binary(MulHigh | MulHighUnsigned), I64, _) => false,
-            (Op::Unary(Abs) | Op::Binary(Mul | Min | Max | MinUnsigned | MaxUnsigned | ShrSigned), I64, _) => wide,
+            (Op::Unary(Abs) | Op::Binary(Min | Max | MinUnsigned | MaxUnsigned | ShrSigned), I64, _) => wide,
             _ => true,
         }
     }

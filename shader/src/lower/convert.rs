@@ -47,7 +47,9 @@ impl Lowerer<'_> {
                 _ => return None,
             })
         };
-        let converted = value.into_iter().map(|x| convert(x).map(|x| fit(b, to, x))).collect::<Option<_>>();
+        // Even a half holds every byte exactly.
+        let fit = |x| if from.bits == 8 && is_float(to) { x } else { fit(b, to, x) };
+        let converted = value.into_iter().map(|x| convert(x).map(fit)).collect::<Option<_>>();
         converted.ok_or_else(|| malformed!("the conversion does not fit its types"))
     }
 }

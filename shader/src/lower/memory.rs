@@ -24,13 +24,30 @@ struct Field {
     index: usize,
 }
 
-/// Calls `access` on each run of fields that one instruction can move: up to four adjacent words, or one of any other.
-fn for_each_run(layout: &Layout, mut access: impl FnMut(&[Field])) {
+/// One field, or adjacent narrow ones that fill a word.
+type Unit<'f> = &'f [Field];
+
+/// Calls `access` on each run of units that one instruction can move: up to four adjacent words, or one of any other.
+fn for_each_run(layout: &Layout, mut access: impl FnMut(&[Unit])) {
     let mut fields = SmallVec::<[Field; 16]>::new();
     layout.for_each_scalar(0, &mut |offset, scalar| fields.push(Field { offset, scalar, index: fields.len() }));
     fields.sort_by_key(|field| field.offset);
-    let are_adjacent = |x: &Field, y: &Field| x.scalar.bits == 32 && y.scalar.bits == 32 && x.offset + 4 == y.offset;
-    fields.chunk_by(are_adjacent).flat_map(|run| run.chunks(4)).for_each(&mut access);
+    let mut units = SmallVec::<[Unit; 16]>::new();
+    for alike in fields.chunk_by(|x, y| x.scalar.bits == y.scalar.bits && x.offset + x.scalar.bits / 8 == y.offset) {
+        let words = alike.chunks_exact((32 / alike[0].scalar.bits).max(1) as usize);
+        units.extend(words.clone().chain(words.remainder().chunks(1)));
+    }
+    let are_adjacent = |x: &Unit, y: &Unit| unit_bits(x) == 32 && unit_bits(y) == 32 && x[0].offset + 4 == y[0].offset;
+    units.chunk_by(are_adjacent).flat_map(|run| run.chunks(4)).for_each(&mut access);
+}
+
+fn unit_bits(unit: Unit) -> u32 {
+    unit[0].scalar.bits * unit.len() as u32
+}
+
+/// The width of a unit that is less than a word.
+fn partial_width(unit: Unit) -> Option<Width> {
+    narrow_width(unit[0].scalar).filter(|_| unit.len() == 1)
 }
 
 pub fn narrow_width(scalar: Scalar) -> Option<Width> {
@@ -43,14 +60,24 @@ impl<'a> Lowerer<'a> {
         let mut value = map_scalars(pointer.layout, |_, scalar| b.zero(lane_type(scalar)));
         self.with_address(pointer, |address| {
             for_each_run(pointer.layout, |run| {
-                let (first, address) = (run[0].scalar, address.plus(run[0].offset as i32));
-                let ty = if first.kind == ScalarKind::Float { lane_type(first) } else { bits_type(first) };
-                let loaded = match narrow_width(first) {
+                let (first, address) = (run[0][0].scalar, address.plus(run[0][0].offset as i32));
+                let is_float = first.kind == ScalarKind::Float && first.bits >= 32;
+                let loaded = match partial_width(run[0]) {
                     Some(width) => smallvec![b.load_narrow(width, address)],
-                    None => b.load_words(ty, run.len(), address),
+                    None => {
+                        b.load_words(if is_float { lane_type(first) } else { bits_type(first) }, run.len(), address)
+                    }
                 };
-                for (field, bits) in run.iter().zip(loaded) {
-                    value[field.index] = from_bits(b, field.scalar, b.bitcast(bits, bits_type(field.scalar)));
+                for (unit, all) in run.iter().zip(loaded) {
+                    for (place, &Field { scalar, index, .. }) in (0..).zip(*unit) {
+                        let all = b.bitcast(all, bits_type(scalar));
+                        let bits = if unit.len() > 1 {
+                            b.and(b.shr(all, place * scalar.bits), (1 << scalar.bits) - 1)
+                        } else {
+                            all
+                        };
+                        value[index] = from_bits(b, scalar, bits);
+                    }
                 }
             });
             self.probe_access(pointer, Verb::Read, address, &value);
@@ -60,17 +87,22 @@ impl<'a> Lowerer<'a> {
 
     pub fn store_memory(&self, pointer: &Pointer<'a>, value: &[Value]) -> Result<()> {
         let b = self.b;
-        let word = |field: &Field| match (field.scalar.kind, field.scalar.bits) {
+        let bits = |field: &Field| match (field.scalar.kind, field.scalar.bits) {
             (ScalarKind::Float, 32 | 64) => canonical(b, value[field.index]),
             _ => to_bits(b, field.scalar, value[field.index]),
+        };
+        let word = |unit: &Unit| {
+            (1..)
+                .zip(&unit[1..])
+                .fold(bits(&unit[0]), |word, (place, it)| b.or(word, b.shl(bits(it), place * it.scalar.bits)))
         };
         self.writing(!matches!(pointer.root, Root::Shared), || {
             self.with_address(pointer, |address| {
                 self.probe_access(pointer, Verb::Write, address, value);
                 for_each_run(pointer.layout, |run| {
                     let (words, address): (Scalars, _) =
-                        (run.iter().map(word).collect(), address.plus(run[0].offset as i32));
-                    match narrow_width(run[0].scalar) {
+                        (run.iter().map(word).collect(), address.plus(run[0][0].offset as i32));
+                    match partial_width(run[0]) {
                         Some(width) => b.store_narrow(width, address, words[0]),
                         None => b.store_words(address, &words),
                     }

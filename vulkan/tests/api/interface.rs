@@ -68,10 +68,29 @@ fn the_manual_lists_exactly_the_device_extensions() {
     let gpu = Gpu::new();
     let reported = unsafe { gpu.instance.enumerate_device_extension_properties(gpu.physical) }.unwrap();
     let reported = reported.iter().map(|extension| extension.extension_name_as_c_str().unwrap().to_str().unwrap());
+    assert_eq!(BTreeSet::from_iter(reported), BTreeSet::from_iter(listed_under("Device extensions")));
+}
+
+#[test]
+fn the_manual_lists_exactly_the_core_features_that_are_off() {
+    let gpu = Gpu::new();
+    let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
+    let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
+    let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
+    unsafe { gpu.instance.get_physical_device_features2(gpu.physical, &mut all) };
+    let reported = format!("{:#?}", ({ all.features }, v11, v12, v13));
+    let off = reported.lines().filter_map(|line| line.trim().strip_suffix(": 0,"));
+    let letters = |name: &str| name.replace('_', "").to_lowercase();
+    assert_eq!(
+        BTreeSet::from_iter(off.map(letters)),
+        listed_under("Core features that are off").map(letters).collect()
+    );
+}
+
+fn listed_under(heading: &str) -> impl Iterator<Item = &'static str> {
     let manual = include_str!("../../../docs/vulkan.md");
-    let section = manual.split("\n## ").find(|section| section.starts_with("Device extensions")).unwrap();
-    let listed = section.split('`').skip(1).step_by(2);
-    assert_eq!(BTreeSet::from_iter(reported), BTreeSet::from_iter(listed));
+    manual.split("\n## ").find(|section| section.starts_with(heading)).unwrap().split('`').skip(1).step_by(2)
 }
 
 #[test]

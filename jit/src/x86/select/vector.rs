@@ -1,6 +1,6 @@
 //! Lane-wise arithmetic in vectors.
 
-use softlane_ir::Type::{F32, F64, I32};
+use softlane_ir::Type::{F32, F64, I32, I64};
 use softlane_ir::{Binary, InstData, Op, Type, Unary, Value};
 
 use super::operands::Source;
@@ -87,6 +87,7 @@ impl Selector<'_> {
             (Binary::Max, F32 | F64) => by_width(ty, MAXPS, MAXPD),
             (Binary::Add, _) => by_width(ty, PADDD, PADDQ),
             (Binary::Sub, _) => by_width(ty, PSUBD, PSUBQ),
+            (Binary::Mul, I64) if self.isa == Isa::Avx2 => return self.multiply_by_halves(x, y),
             (Binary::Mul, _) => by_width(ty, PMULLD, PMULLQ),
             (Binary::Min, _) => by_width(ty, PMINSD, PMINSQ),
             (Binary::Max, _) => by_width(ty, PMAXSD, PMAXSQ),
@@ -119,6 +120,18 @@ impl Selector<'_> {
         }
         let amount = self.binary(PAND, amount, Source::constant(ty, highest.into()));
         self.binary(by_lane, x, amount)
+    }
+
+    fn multiply_by_halves(&mut self, x: Source, y: Source) -> Reg {
+        let half = Source::constant(I64, 32);
+        let [x_high, y_high] = [x, y].map(|source| match source {
+            Source::Repeated(bits) => Source::constant(I64, bits >> 32),
+            _ => self.vector_binary(Binary::Shr, I64, source, half).into(),
+        });
+        let [low, one, other] = [(x, y), (x_high, y), (x, y_high)].map(|(x, y)| self.commutative(PMULUDQ, x, y));
+        let cross = self.commutative(PADDQ, one, other);
+        let high = self.vector_binary(Binary::Shl, I64, cross.into(), half);
+        self.commutative(PADDQ, low, high)
     }
 
     /// `form` multiplies the even lanes only.
