@@ -2,6 +2,7 @@
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -17,7 +18,8 @@ pub fn driver_library() -> Result<PathBuf, Error> {
     // `cargo run` and `cargo test` leave a fresh library only in `deps`.
     let candidates =
         [folder.with_file_name("lib/softlane"), folder.join("deps"), folder].map(|place| place.join(&name));
-    let existing = candidates.into_iter().filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)));
+    let trusted = candidates.into_iter().filter(|path| is_trusted(path));
+    let existing = trusted.filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)));
     existing.max_by_key(|(modified, _)| *modified).map(|(_, path)| path).ok_or_else(|| {
         Error::new(format!(
             "{name} is missing beside {}. `cargo install` brings only the command. The driver comes with softlane's \
@@ -34,7 +36,7 @@ pub fn icd_manifest() -> Result<PathBuf, Error> {
     if library.with_file_name("").ends_with("lib/softlane") {
         // A package has its own, which names the library by a relative path.
         let packaged = library.with_file_name(name);
-        if packaged.is_file() {
+        if is_trusted(&packaged) {
             return Ok(packaged);
         }
     }
@@ -57,11 +59,20 @@ fn executable() -> Result<PathBuf, Error> {
     env::current_exe().map_err(|cause| Error::new(format!("cannot find the executable: {cause}")))
 }
 
+/// Whether a file and its folder belong to this user, to root or to the executable's owner. In a shared folder such as
+/// `/tmp`, anyone else could have put them there.
+fn is_trusted(path: &Path) -> bool {
+    let owner = |path: &Path| path.metadata().map(|metadata| metadata.uid()).ok();
+    let trusted = [Some(0), owner(Path::new("/proc/self")), owner(Path::new("/proc/self/exe"))];
+    let link = path.symlink_metadata().map(|metadata| metadata.uid()).ok();
+    [link, owner(path), owner(&path.with_file_name(""))].iter().all(|owner| owner.is_some() && trusted.contains(owner))
+}
+
 fn update(path: &Path, text: &str) -> Result<(), Error> {
-    if fs::read_to_string(path).is_ok_and(|old| old == text) {
-        return Ok(());
+    if !fs::read_to_string(path).is_ok_and(|old| old == text) {
+        // If this fails, so does the write, with the cause.
+        let _ = fs::create_dir_all(path.with_file_name(""));
+        write_file(path, text.as_bytes())?;
     }
-    // If this fails, so does the write, with the cause.
-    let _ = fs::create_dir_all(path.with_file_name(""));
-    write_file(path, text.as_bytes())
+    is_trusted(path).then_some(()).ok_or_else(|| Error::new(format!("{} belongs to another user", path.display())))
 }

@@ -118,6 +118,18 @@ fn info_tells_what_is_there_and_what_is_missing() {
 }
 
 #[test]
+#[ignore = "needs root"]
+fn another_users_driver_is_passed_over() {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let [command, driver] = ["softlane", "libvulkan_softlane.so"].map(|name| folder.path().join(name));
+    std::fs::hard_link(env!("CARGO_BIN_EXE_softlane"), &command).unwrap();
+    std::fs::write(&driver, "").unwrap();
+    assert_eq!(output(Command::new(&command).arg("icd")).status, 0);
+    std::os::unix::fs::chown(&driver, Some(12345), None).unwrap();
+    assert_eq!(output(Command::new(&command).arg("icd")).status, 2);
+}
+
+#[test]
 fn completions_and_man_pages_know_the_options() {
     for shell in ["bash", "fish", "zsh"] {
         assert!(output(softlane().args(["completions", shell])).stdout.contains("screenshot"), "{shell}");
