@@ -62,6 +62,9 @@ fn sizes_name_their_likely_causes() {
         ["the buffer of `u` is smaller than its block: 32 bytes, of 116", "ArrayStride 16", "tight data for a std140"];
     finds(with_floats(8, "uniform", weights, "data.v[i] = uint(u.w[0] + u.w[1]);"), BufferTooSmall, &parts);
     is_clean(with_floats(29, "uniform", weights, "data.v[i] = uint(u.w[i + 4]);"));
+    let untyped = "layout(binding = 1, std430) uniform U { uint words[64]; };";
+    is_clean(with_floats(4, "uniform", untyped, "data.v[i] = words[i];"));
+    finds(with_floats(3, "uniform", untyped, "data.v[i] = words[i];"), OutOfBounds, &["`words[3]`"]);
     let matrix = "layout(binding = 1) uniform U { mat3 m; };";
     finds(
         with_floats(9, "uniform", matrix, "data.v[i] = uint(determinant(m));"),

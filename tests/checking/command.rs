@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::harness::assert_says;
 
 /// The exit status, the standard output and the standard error.
-fn softlane(arguments: &[&str], environment: &[(&str, &str)]) -> (Option<i32>, String, String) {
+pub fn softlane(arguments: &[&str], environment: &[(&str, &str)]) -> (Option<i32>, String, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_softlane"));
     let output = command
         .current_dir(env!("CARGO_MANIFEST_DIR"))
@@ -89,8 +89,8 @@ fn the_seven_mistakes_get_their_messages() {
     ];
     for (name, parts) in cases {
         let path = format!("tests/checking/mistakes/{name}.amber");
-        let timeout = if name == "endless_loop" { "2" } else { "60" };
-        let (status, out, errors) = softlane(&["run", "--check", "--timeout", timeout, &path], &[]);
+        let timeout = if name == "endless_loop" { "2" } else { "" };
+        let (status, out, errors) = softlane(&["run", "--check", &path], &[("SOFTLANE_TIMEOUT", timeout)]);
         assert_eq!(status, Some(1));
         assert_says(&out, &["FAIL"]);
         assert_says(&errors, parts);
@@ -136,11 +136,29 @@ fn the_driver_s_time_out_loses_one_device_and_the_suite_goes_on() {
     assert_says(&errors, &["the device is lost: timed out after 1.5 s"]);
 }
 
-/// Each script's own expectations show that checking leaves its results alone.
+#[test]
+fn a_finding_fails_a_program_that_exec_runs() {
+    let (folder, script) =
+        (tempfile::tempdir().unwrap(), "tests/checking/mistakes/off_by_one_past_runtime_array.amber");
+    let (path, program) =
+        (folder.path().join("findings.json"), format!("\"$0\" run --driver \"$VK_DRIVER_FILES\" {script}"));
+    let exec = |flags: &[&str]| {
+        softlane(&[&["exec"], flags, &["--", "sh", "-c", &program, env!("CARGO_BIN_EXE_softlane")]].concat(), &[])
+    };
+    assert_eq!(exec(&[]).0, Some(0));
+    let (status, out, errors) = exec(&["--check", "--check-json", path.to_str().unwrap()]);
+    assert_eq!(status, Some(1));
+    assert_says(&out, &["PASS"]);
+    assert_says(&errors, &["read of `src.values[10]`", "2 findings"]);
+    assert_says(&std::fs::read_to_string(path).unwrap(), &[r#""path": "dst.values[10]""#]);
+}
+
+/// The scripts' expectations and the reference images show that checking leaves its results alone.
 #[test]
 fn the_valid_cases_have_no_findings() {
-    let folders = ["interface", "layout", "tessellation"].map(|name| format!("tests/cases/{name}"));
-    let (status, _, errors) =
-        softlane(&["run", "--check", &folders[0], &folders[1], &folders[2], "tests/pictures"], &[]);
-    assert_eq!((status, &errors[..]), (Some(0), ""));
+    let pictures = ["tests/pictures", "--reference", "reference-images"];
+    for arguments in [&["tests/cases"][..], &pictures, &[&pictures[..], &["--trace-pixel", "9999,0"]].concat()] {
+        let (status, _, errors) = softlane(&[&["run", "--check"], arguments].concat(), &[]);
+        assert_eq!((status, &errors[..]), (Some(0), ""));
+    }
 }

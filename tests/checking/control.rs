@@ -1,13 +1,10 @@
 //! Barriers, divisions, loops and values that are no numbers.
 
-use std::time::Duration;
-
-use softlane::Outcome;
+use softlane::check::Checks;
 use softlane::check::Kind::*;
-use softlane::check::{Checks, Level};
-use softlane_jit::Backend;
 
-use crate::harness::{COVER, Compute, assert_says, compute, diagnose, draw, finds, is_clean, run};
+use crate::command::softlane;
+use crate::harness::{COVER, Compute, assert_says, compute, diagnose, draw, finds, is_clean};
 
 #[test]
 fn a_barrier_needs_the_whole_workgroup() {
@@ -57,12 +54,13 @@ fn the_loop_that_outlasts_the_time_out_is_named() {
         (compute("", nested).into(), ["while (k != 0)", "began with k = 1"]),
         (String::from(draw(&[("fragment", fragment)])), ["while (n % 2 != 0)", "pixel (3, 5)"]),
     ];
-    for ((script, parts), backend) in scripts.into_iter().zip([Backend::best(), Backend::Interpreter]) {
-        let report = run(&script, Level::Bounds.into(), backend, 2, Duration::from_secs(2));
-        assert!(matches!(report.outcome, Outcome::Fail(error) if error.to_string().contains("timed out after 2 s")));
-        let [finding] = &report.diagnostics.findings[..] else { panic!("{:?}", report.diagnostics) };
-        assert_eq!(finding.kind, Timeout);
-        assert_says(&finding.to_string(), &parts);
+    for ((script, parts), backend) in scripts.into_iter().zip(["auto", "interpreter"]) {
+        let file = tempfile::NamedTempFile::with_suffix(".amber").unwrap();
+        std::fs::write(&file, script).unwrap();
+        let arguments = ["run", "--check=bounds", "--backend", backend, file.path().to_str().unwrap()];
+        let (_, _, errors) = softlane(&arguments, &[("SOFTLANE_TIMEOUT", "2")]);
+        assert_eq!(errors.matches("error[timeout]").count(), 1, "{errors}");
+        assert_says(&errors, &parts);
     }
 }
 

@@ -1,7 +1,6 @@
 //! Makes scripts around shaders, and runs them with checks.
 
 use std::path::Path;
-use std::time::Duration;
 
 use softlane::check::{Checks, Diagnostics, Finding, Kind, Level};
 use softlane::{Language, Options, Outcome, Report, Script};
@@ -101,11 +100,11 @@ impl From<Draw<'_>> for String {
     }
 }
 
-pub fn run(script: &str, checks: Checks, backend: Backend, threads: usize, timeout: Duration) -> Report {
+fn run(script: &str, checks: Checks, backend: Backend, threads: usize) -> Report {
     let driver = softlane::builtin_driver(Some(&backend.to_string()), threads.try_into().ok(), checks).unwrap();
-    let script = Script::parse(script, Language::detect(Path::new(""), script), Path::new(""))
-        .unwrap_or_else(|error| panic!("{error:?}"));
-    script.run(&driver, &Options { timeout, ..Options::default() })
+    let script =
+        Script::parse(script, Language::AmberScript, Path::new("")).unwrap_or_else(|error| panic!("{error:?}"));
+    script.run(&driver, &Options::default())
 }
 
 /// What a script says, which must be the same on every back end and number of threads.
@@ -114,7 +113,7 @@ pub fn diagnose(script: impl Into<String>, checks: impl Into<Checks>) -> Diagnos
     let (script, checks) = (script.into(), checks.into());
     let backends = [Backend::Avx512, Backend::Avx2, Backend::Cranelift, Backend::Interpreter];
     let reports = backends.into_iter().filter(|backend| backend.is_available()).zip([3, 1, 2, 5]);
-    let mut reports = reports.map(|(backend, threads)| run(&script, checks, backend, threads, Duration::from_secs(60)));
+    let mut reports = reports.map(|(backend, threads)| run(&script, checks, backend, threads));
     let Report { outcome, diagnostics, .. } = reports.next().unwrap();
     match diagnostics.findings.first() {
         Some(first) => assert!(matches!(&outcome, Outcome::Fail(it) if it.to_string() == first.message), "{outcome:?}"),
@@ -144,7 +143,7 @@ pub fn finds(script: impl Into<String>, kind: Kind, parts: &[&str]) -> Finding {
     let script = script.into();
     let mut findings = diagnose(&script, Level::All).findings;
     assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.kind)), [kind], "\n{}", render(&findings));
-    let lighter = run(&script, Level::Bounds.into(), Backend::best(), 2, Duration::from_secs(60)).diagnostics.findings;
+    let lighter = run(&script, Level::Bounds.into(), Backend::best(), 2).diagnostics.findings;
     assert_eq!(lighter, findings[..usize::from(!needs_all)]);
     let finding = findings.remove(0);
     println!("{finding}");

@@ -10,7 +10,7 @@ use order::Order;
 use rustc_hash::FxHashSet;
 use shadow::{Cell, Pages, Role, Stamp};
 use softlane_shader::Stage;
-use softlane_shader::probe::{Event, Memory, Message, Ordering, Touch, Verb};
+use softlane_shader::probe::{Event, Memory, Message, Ordering, Space, Touch, Verb};
 
 use crate::lane::Lane;
 use crate::tally::Tally;
@@ -102,7 +102,9 @@ impl History {
             }
             Memory::Buffer { .. } => (false, false),
         };
-        for lane in Lane::all(message) {
+        let is_shared_read = role == Role::Read && touch.place.object.space == Space::Shared;
+        let mask = if is_shared_read { self.read_shared(site, message, touch, shift) } else { message.mask };
+        for lane in Lane::all(Message { mask, ..message }) {
             let start = u64::from(lane.get(touch.offset))
                 + match touch.memory {
                     Memory::Buffer { base, .. } => lane.long(base),
@@ -128,6 +130,29 @@ impl History {
                 self.doubts.push(Doubt { site, words: message.words.into(), lane: lane.index, who: stamp.who, cell });
             }
         }
+    }
+
+    /// Most accesses are reads of shared memory that plainly race with nothing. Records those, and gives the other lanes.
+    fn read_shared(&mut self, site: u32, message: Message, touch: &Touch, shift: u32) -> u64 {
+        let (order, group, mut doubtful) = (&self.order, &mut self.group[..], 0);
+        let (first, lanes) = (order.who(Lane { message, index: 0 }), message.site.lanes);
+        for byte in touch.pieces.iter().flat_map(|piece| (piece.offset..piece.offset + piece.bytes).step_by(1 << shift))
+        {
+            for lane in (0..lanes).filter(|lane| message.mask >> lane & 1 != 0) {
+                let stamp = Stamp::new(first + lane as u32, order.now, site, Role::Read);
+                let is_safe = |cell: &&mut Cell| {
+                    cell.is_written
+                        && order.is_plainly_before(cell.write, stamp.who)
+                        && !(cell.others[0].role.changes() | cell.others[1].role.changes())
+                };
+                match group.get_mut((message.get(touch.offset, lane) as usize + byte as usize) >> shift).filter(is_safe)
+                {
+                    Some(cell) => add_other(cell, stamp, order),
+                    None => doubtful |= 1 << lane,
+                }
+            }
+        }
+        doubtful
     }
 
     /// Records an access to a cell. Tells whether that had been written, and with which access this one races.
@@ -172,15 +197,21 @@ impl History {
             if races(&cell.write) && !is_agreed() { Some(cell.write) } else { cell.others.iter().copied().find(races) };
 
         cell.is_written |= stamp.role.changes();
-        let first = cell.others[0];
         if stamp.role == Role::Write {
             (cell.write, cell.others) = (stamp, Default::default());
         } else {
-            // An invocation's atomic must not push out its own plain read, with which other atomics conflict.
-            let is_spent = order.is_plainly_before(first, who)
-                && (first.who != who || first.role == stamp.role || first.time == 0);
-            cell.others[usize::from(!is_spent)] = stamp;
+            add_other(cell, stamp, order);
         }
         (was_written, rival)
     }
+}
+
+/// Keeps an access that is no plain write.
+#[inline(always)]
+fn add_other(cell: &mut Cell, stamp: Stamp, order: &Order) {
+    // An invocation's atomic must not push out its own plain read, with which other atomics conflict.
+    let first = cell.others[0];
+    let is_spent = first.time == 0
+        || order.is_plainly_before(first, stamp.who) && (first.who != stamp.who || first.role == stamp.role);
+    cell.others[usize::from(!is_spent)] = stamp;
 }

@@ -14,7 +14,12 @@ use crate::lower::interface::slots_at;
 use crate::lower::pointer::{Outer, Pointer, Root};
 use crate::module::Id;
 use crate::probe::{Attribute, Event, Fetch, Object, Space, Stray, Texel, Verb};
-use crate::{Slot, Stage, Varying};
+use crate::{Layout, ResourceKind, Slot, Stage, Varying};
+
+/// Whether a block is one array of tight words. Translators such as Zink declare uniforms so, at a length to spare.
+fn is_untyped(block: &Layout) -> bool {
+    matches!(block.members(), [only] if only.layout.array().is_some_and(|array| array.stride == 4))
+}
 
 impl<'a> Lowerer<'a> {
     /// For a load or a store of anything that has no address.
@@ -43,7 +48,10 @@ impl<'a> Lowerer<'a> {
         if start > 0 {
             fault = b.or(fault, b.lt_unsigned(self.byte_offset(pointer), start));
         }
-        if let (Root::Descriptor(..), true) = (pointer.root, is_variable) {
+        if let Root::Descriptor(_, descriptor) = pointer.root
+            && is_variable
+            && !(descriptor.kind == ResourceKind::UniformBuffer && is_untyped(&trail.object.layout))
+        {
             let is_small = b.lt_unsigned(size, trail.object.layout.size);
             // Without a runtime array, whatever has valid indices fits wherever the block does.
             let is_in_block = pointer.steps.iter().all(|step| step.count.is_some())

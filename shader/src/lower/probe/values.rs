@@ -13,9 +13,9 @@ use crate::lower::descriptor::Handle;
 use crate::lower::interface::slots_at;
 use crate::lower::pointer::{Pointer, Root};
 use crate::module::{Id, Instruction};
-use crate::probe::{Event, Fragment, Ordering, Outcome, Verb};
+use crate::probe::{Data, Event, Fragment, Ordering, Outcome, Verb};
 use crate::program::Variable;
-use crate::{Effects, InterfaceMember, Layout, Outputs, Slot, Stage, Varying};
+use crate::{Effects, InterfaceMember, Layout, Outputs, Shape, Slot, Stage, Varying, join_path};
 
 impl<'a> Lowerer<'a> {
     /// For an access to a buffer, push constants or shared memory: after a load or an atomic, and before a store.
@@ -158,21 +158,11 @@ impl<'a> Lowerer<'a> {
     pub fn trace_fragment(&self, outputs: &Outputs, outcome: &Outcome) -> Result<()> {
         let Some([x, y]) = self.probes().pixel else { return Ok(()) };
         let (b, [row, column, ..], interface) = (self.b, self.invocation_id(), self.program.own_interface()?);
-        let list = |it: &mut Columns, members: &[InterfaceMember], word: &dyn Fn(&Varying) -> Option<Value>| {
-            let used = members.iter().filter_map(|member| {
-                let words: Vec<_> = member.words.iter().map(word).collect();
-                let all: Vec<_> = words.iter().map(|word| word.unwrap_or(b.value(0))).collect();
-                words.iter().any(Option::is_some).then(|| (member.path.clone(), it.words(&member.layout, &all)))
-            });
-            used.collect()
-        };
-        // A built-in has no other value than the stage's, but components of a location that are not read are not kept.
-        let input = |input: &Varying| {
-            let is_read = |read: &Varying| match (read.slot, input.slot) {
-                (Slot::BuiltIn(read, _), Slot::BuiltIn(wanted, _)) => read == wanted,
-                (read, wanted) => read == wanted,
-            };
-            self.usage.inputs.iter().any(is_read).then(|| self.stage.input(b, input.slot, None))
+        // The stage keeps only the words that the shader reads, but it always knows the whole position.
+        let input = |slot| {
+            let is_position = |slot| matches!(slot, Slot::BuiltIn(BuiltIn::FragCoord, _));
+            let is_read = |read: &Varying| read.slot == slot || is_position(read.slot) && is_position(slot);
+            self.usage.inputs.iter().any(is_read).then(|| self.stage.input(b, slot, None))
         };
         self.send_at(0, b.and(outcome.is_covered, b.and(b.eq(column, x), b.eq(row, y))), |it| {
             Event::Fragment(Fragment {
@@ -180,10 +170,31 @@ impl<'a> Lowerer<'a> {
                 is_front: it.word(outcome.is_front),
                 depth: it.word(outcome.depth),
                 tests: outcome.tests.iter().map(|&(test, survives)| (test, it.word(survives))).collect(),
-                inputs: list(it, &interface.inputs, &input),
-                outputs: list(it, &interface.outputs, &|output| outputs.get(output.slot)),
+                inputs: it.members(&interface.inputs, input),
+                outputs: it.members(&interface.outputs, |slot| outputs.get(slot)),
             })
         });
         Ok(())
+    }
+}
+
+impl Columns<'_> {
+    /// The values of inputs or outputs. Of one that is known only in part, the known scalars are listed one by one.
+    fn members(&mut self, members: &[InterfaceMember], word: impl Fn(Slot) -> Option<Value>) -> Vec<(String, Data)> {
+        let mut list = Vec::new();
+        for InterfaceMember { path, layout, words, .. } in members {
+            let known = |words: &[Varying]| words.iter().map(|it| word(it.slot)).collect::<Option<Vec<_>>>();
+            if let Some(whole) = known(words) {
+                list.push((path.clone(), self.words(layout, &whole)));
+                continue;
+            }
+            layout.for_each_scalar(0, &mut |offset, scalar| {
+                let own = words.get(offset as usize / 4..(offset + scalar.bytes()).div_ceil(4) as usize);
+                if let Some((part, value)) = layout.scalar_at(offset.into()).zip(own.and_then(known)) {
+                    list.push((join_path(path, &part.path), self.words(&Layout::new(Shape::Scalar(scalar)), &value)));
+                }
+            });
+        }
+        list
     }
 }
