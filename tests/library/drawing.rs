@@ -79,6 +79,17 @@ fn shadertoy_uniforms_are_filled_in_unless_they_are_set() -> Result<(), Pipeline
 }
 
 #[test]
+fn shadertoy_code_gets_the_habits_of_webgl() {
+    let mut pipeline = fragment(
+        "#if defined(GL_ES) && __VERSION__ == 300
+        #define EACH(i) for (float i; i++ < 3.;)
+        #endif
+        void mainImage(out vec4 O, vec2 U) { EACH(i) EACH(j) { vec2 sum; sum += 1.; O.xy += sum; } }",
+    );
+    assert_eq!(floats(&mut pipeline, Draw::new(1, 1)), [9.0, 9.0, 0.0, 1.0]);
+}
+
+#[test]
 fn time_is_filled_in_only_for_an_animation() {
     let mut pipeline = fragment(
         "layout(push_constant) uniform P { vec2 resolution; float time; } params;

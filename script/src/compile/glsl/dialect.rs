@@ -106,6 +106,8 @@ pub fn translate(text: &str, dialect: Dialect, stage: Stage) -> String {
             "texture2DLod" | "texture2DLodEXT" | "textureCubeLod" | "textureCubeLodEXT" => "textureLod",
             "gl_FragColor" => "softlane_FragColor",
             "iGlobalTime" if dialect == Dialect::Shadertoy => "iTime",
+            "GL_ES" if dialect == Dialect::Shadertoy => "SHADERTOY_GL_ES",
+            "__VERSION__" if dialect == Dialect::Shadertoy => "300",
             "varying" if stage == Stage::Vertex => "out",
             "varying" | "attribute" => "in",
             "buffer" | "precise" | "sampler" | "samplerShadow" | "shared" | "texture3D" => &format!("{word}_"),
@@ -128,7 +130,7 @@ fn without_shadertoy_inputs(text: &str) -> String {
 }
 
 /// The identifiers, numbers and single signs outside comments, each with its offset.
-fn words(text: &str) -> Vec<(usize, &str)> {
+pub fn words(text: &str) -> Vec<(usize, &str)> {
     let (mut words, mut at) = (Vec::new(), 0);
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];

@@ -7,6 +7,7 @@ use softlane_shader::Stage;
 use super::Complaint;
 use super::dialect::{Survey, translate};
 use super::glslang::{self, DebugSource, Include, Request};
+use super::webgl::zero_locals;
 use crate::compile::source::{read_source, stage_named};
 use crate::compile::{Dialect, ShaderSource, Spirv, TargetEnv};
 use crate::error::{Error, Result, error};
@@ -24,7 +25,8 @@ pub(in crate::compile) fn compile_file(source: &ShaderSource, text: &str) -> Res
     let attempt = |automatic_set: Option<u32>| {
         let mut includes = Includes { source, dialect, stage, files: Vec::new(), once: Vec::new(), failure: None };
         let debug = Some(DebugSource { name: &name, text });
-        let request = Request { units: &[&unit], stage, target: TargetEnv::VULKAN_1_3, debug, automatic_set };
+        let rewrite = (dialect != Dialect::Vulkan).then_some(zero_locals as _);
+        let request = Request { units: &[&unit], stage, target: TargetEnv::VULKAN_1_3, debug, automatic_set, rewrite };
         match glslang::compile(&request, &mut |include| includes.serve(include)) {
             Ok(words) => Ok(Spirv { words, dialect, automatic: automatic_set.is_some(), files: includes.files }),
             Err(failure) => Err(explain(&failure.log, &name, includes.failure)),

@@ -19,6 +19,8 @@ pub struct Request<'a> {
     pub debug: Option<DebugSource<'a>>,
     /// Accepts uniforms outside blocks and variables without a location or binding. Those without a set get this one.
     pub automatic_set: Option<u32>,
+    /// Changes the text between preprocessing and parsing.
+    pub rewrite: Option<fn(&str) -> String>,
 }
 
 #[derive(Clone, Copy)]
@@ -86,7 +88,7 @@ impl Shader {
             callbacks_ctx: ptr::from_mut(includes).cast(),
         };
         // SAFETY: the input is complete, and all that it points to outlives the parse, which is its last use.
-        // glslang copies the set's name.
+        // glslang copies the set's name and the rewritten text.
         unsafe {
             let shader = Self(sys::glslang_shader_create(&input));
             if let Some(set) = request.automatic_set {
@@ -94,8 +96,12 @@ impl Shader {
                 sys::glslang_shader_set_options(shader.0, options.0);
                 sys::glslang_shader_set_resource_set_binding(shader.0, &c_string(&set.to_string()).as_ptr(), 1);
             }
-            let parsed = sys::glslang_shader_preprocess(shader.0, &input) != 0
-                && sys::glslang_shader_parse(shader.0, &input) != 0;
+            let preprocessed = sys::glslang_shader_preprocess(shader.0, &input) != 0;
+            if let Some(rewrite) = request.rewrite {
+                let text = rewrite(&owned(sys::glslang_shader_get_preprocessed_code(shader.0)));
+                sys::glslang_shader_set_preprocessed_code(shader.0, c_string(&text).as_ptr());
+            }
+            let parsed = preprocessed && sys::glslang_shader_parse(shader.0, &input) != 0;
             if parsed { Ok(shader) } else { Err(owned(sys::glslang_shader_get_info_log(shader.0))) }
         }
     }

@@ -4,6 +4,7 @@ mod dialect;
 mod file;
 mod glslang;
 mod limits;
+mod webgl;
 
 use ash::vk;
 use softlane_shader::Stage;
@@ -44,7 +45,7 @@ fn link(
     target: TargetEnv,
     debug: Option<DebugSource>,
 ) -> Result<Vec<u32>> {
-    let request = Request { units: &sources, stage, target, debug, automatic_set: None };
+    let request = Request { units: &sources, stage, target, debug, automatic_set: None, rewrite: None };
     glslang::compile(&request, &mut |_| None).map_err(|failure| {
         let error = Complaint::all(&failure.log).next().map_or_else(|| error!("GLSL: {}", failure.log), Error::from);
         failure.unit.map_or(error.clone(), |unit| units[unit].locate(error))

@@ -1,4 +1,5 @@
 #define HW_PERFORMANCE 1
+#define SHADERTOY_GL_ES 1
 layout(set = 0, binding = 4, std140) uniform Shadertoy {
     vec3 iResolution;
     float iTime;
