@@ -1,4 +1,23 @@
-//! Runs GPU shaders on CPUs.
+//! Runs GPU shaders on CPUs: for shader tests that need no GPU, no Vulkan loader and no `unsafe`.
+//!
+//! A [`Pipeline`] compiles GLSL, WGSL or SPIR-V, takes data by name, and dispatches or draws.
+//!
+//! ```
+//! let mut pipeline = softlane::Pipeline::wgsl("
+//!     @group(0) @binding(0) var<storage, read_write> values: array<u32>;
+//!     @compute @workgroup_size(4)
+//!     fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] *= values[id.x]; }
+//! ")?;
+//! pipeline.bind("values", &[1_u32, 2, 3, 4])?.dispatch([1, 1, 1])?;
+//! assert_eq!(pipeline.read::<u32>("values")?, [1, 4, 9, 16]);
+//! # Ok::<(), softlane::PipelineError>(())
+//! ```
+//!
+//! [`assert_reference`] holds a picture against a reference image, [`assert_layout!`] holds a Rust struct against a
+//! shader's block, and [`Pipeline::check`] turns a shader's mistakes into errors.
+//!
+//! The `softlane` command is built on the rest: [`suite`] runs test scripts, [`layout`] describes blocks, and [`Diff`]
+//! compares pictures.
 
 #![deny(missing_docs)]
 

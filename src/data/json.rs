@@ -8,11 +8,12 @@ use softlane_shader::{Layout, Member, Sequence, Shape};
 
 use super::{Number, grow, length, resize, scalar_count, unwrapped};
 use crate::Error;
+use crate::layout::is_padding;
 
 /// The bytes of a buffer that holds `value`, with zeros for padding. Errors call the whole value `name`.
 ///
 /// Nested lists may also be given flat, and a struct of one member as that member alone. Only members whose names
-/// start with `_` or `pad` may be left out.
+/// say that they are padding may be left out.
 pub fn pack(layout: &Layout, value: &Value, name: &str) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     let packed = pack_into(&mut bytes, layout, value);
@@ -128,11 +129,6 @@ impl Packer<'_> {
             None => Err(Fault::new(format!("lacks a value for `{name}`; it has {}", list(members)))),
         })
     }
-}
-
-/// Whether a member's name says that it only fills a gap.
-pub(crate) fn is_padding(name: &str) -> bool {
-    name.starts_with('_') || name.starts_with("pad")
 }
 
 /// Members as GLSL declares them.

@@ -25,7 +25,7 @@ pub(crate) fn unwrapped(layout: &Layout) -> (usize, &Layout) {
     let Shape::Struct { name, members } = &layout.shape else { return (0, layout) };
     let [member] = &members[..] else { return (0, layout) };
     let made_up = name.as_deref().is_some_and(|name| name.starts_with("_Array_") || name.starts_with("_MatrixStorage"));
-    if !made_up && !matches!(member.name.as_deref(), None | Some("" | "__member0" | "_m0")) {
+    if !made_up && !matches!(member.name.as_deref(), None | Some("" | "__member0" | "_m0" | "@data")) {
         return (0, layout);
     }
     let (offset, inner) = unwrapped(&member.layout);
@@ -78,6 +78,14 @@ pub(crate) fn dense(scalar: Scalar, counts: &[Option<u32>]) -> Arc<Layout> {
 
 pub(crate) fn array_of(element: Arc<Layout>, count: Option<u32>) -> Arc<Layout> {
     Layout::new(Shape::Sequence(Sequence { kind: SequenceKind::Array, stride: element.size, element, count }))
+}
+
+/// How many numbers a value of `size` bytes has.
+pub(crate) fn number_count(layout: &Layout, size: usize) -> usize {
+    let open = runtime_array(layout).map_or(0, |(offset, array)| {
+        length(array, size.saturating_sub(offset)).saturating_mul(scalar_count(&array.element))
+    });
+    scalar_count(layout).saturating_add(open)
 }
 
 /// How many numbers a value has, with a runtime array taken as empty.

@@ -8,6 +8,7 @@ use softlane_shader::{Layout, Scalar, ScalarKind, Shape};
 
 use super::numbers::gather;
 use super::{Number, Problem, content, json, length, runtime_array, spread, unwrapped};
+use crate::layout::is_padding;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: usize = 1 << 20;
@@ -109,7 +110,7 @@ fn plan(ty: &Value, offset: usize, layout: &Layout, sources: &mut Vec<Source>) -
             continue;
         }
         let index = (0..members.len()).find(|&index| members[index].label(index) == name);
-        if index.is_none() && !json::is_padding(name) {
+        if index.is_none() && !is_padding(name) {
             return Err(format!("has no member `{name}`; it has {}", json::list(members)));
         }
         let mut own = Vec::new();

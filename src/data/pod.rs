@@ -43,7 +43,7 @@ pub fn unpack<T: Pod>(layout: &Layout, size: usize, read: impl FnOnce(&mut [u8])
     // The last element may lack its padding.
     let count = size.div_ceil(size_of::<T>());
     let each = layout.array().map_or(1, |array| (array.stride as usize).div_ceil(size_of::<T>()).max(1));
-    let count = if is_bytes::<T>() { count } else { count.next_multiple_of(each) };
+    let count = if is_bytes::<T>() { count.max(layout.extent() as usize) } else { count.next_multiple_of(each) };
     if count * size_of::<T>() != size {
         check_size(layout, count * size_of::<T>())?;
     }

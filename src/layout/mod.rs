@@ -30,6 +30,7 @@ use softlane_shader::{Declarations, Module, Specialization};
 
 pub use self::decode::{decode, read_buffer, shortfall};
 pub use self::emit::HostLanguage;
+pub(crate) use self::host::is_padding;
 pub use self::host::{Agreement, HostField, HostShape, HostType};
 pub use self::rules::{Fault, Rules, faults};
 use crate::scripts::load_script;

@@ -7,13 +7,14 @@ use softlane_device::{
     self as device, BindPoint, BindingInfo, BufferView, Descriptor, DescriptorKind, DescriptorSet, Module,
     PipelineLayout, Recorder, Resource, SetLayout, Shader, Specialization, limits,
 };
-use softlane_shader::{Binding, ResourceKind, Slot, Stage};
+use softlane_shader::{Binding, ResourceKind, Slot, Stage, join_path};
 
 use super::Pipeline;
 use super::error::{Result, invalid};
 use super::names::{Kind, Place, Variable};
 use super::stages::EntryPoint;
 use super::uniforms::Automatic;
+use crate::data::runtime_array;
 use crate::layout::wgsl::variable_type;
 
 pub struct Linked {
@@ -99,8 +100,7 @@ impl Pipeline {
 
     fn descriptor_sets(&self) -> Result<Vec<Arc<DescriptorSet>>> {
         let linked = self.linked();
-        let missing = linked.used.iter().filter(|variable| !self.is_satisfied(variable));
-        let missing = Vec::from_iter(missing.map(|variable| variable.name.clone()));
+        let missing = Vec::from_iter(linked.used.iter().filter_map(|variable| self.missing(variable)));
         if !missing.is_empty() {
             return Err(self.unbound(missing));
         }
@@ -111,6 +111,17 @@ impl Pipeline {
             sets[binding.set as usize].write(binding.binding, 0, elements.collect::<Result<Vec<_>>>()?)?;
         }
         Ok(sets)
+    }
+
+    /// The name of a variable that has been given nothing, or of its runtime array if that has no length.
+    fn missing(&self, variable: &Variable) -> Option<String> {
+        if !self.is_satisfied(variable) {
+            return Some(variable.name.clone());
+        }
+        let (layout, buffer) = (variable.layout.as_ref()?, self.buffers.get(&variable.place)?);
+        let (offset, _) = runtime_array(layout)?;
+        let path = || join_path(variable.root(), &layout.path(&[layout.members().len().saturating_sub(1) as u32]));
+        (buffer.size() <= offset && !buffer.is_given(offset)).then(path)
     }
 
     /// Of an array of descriptors, one element will do.

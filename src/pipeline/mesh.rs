@@ -4,9 +4,9 @@ use glam::{Mat4, Vec2, Vec3, Vec4, vec2, vec3};
 use softlane_device::rasterizer::VertexAttribute;
 use softlane_shader::{Layout, ScalarKind};
 
-use super::buffers::Buffer;
 use super::error::{PipelineError, Result};
 use super::names::{Kind, Place, Variable};
+use super::storage::Buffer;
 use super::{Pipeline, formats};
 use crate::data::scalar_count;
 

@@ -12,6 +12,7 @@ mod names;
 mod passthrough;
 mod settings;
 mod stages;
+mod storage;
 mod stored;
 mod texture;
 mod uniforms;
@@ -27,12 +28,12 @@ use softlane_device::{Config, Device, Recorder, Submission};
 use softlane_shader::Stage;
 pub use texture::{Sampling, Texture, Wrap};
 
-use self::buffers::Buffer;
 use self::draw::Canvas;
 use self::error::Result;
 use self::link::Linked;
 use self::names::{Kind, Place, Target, Variable};
 use self::stages::Stages;
+use self::storage::Buffer;
 use self::stored::StoredImage;
 use crate::ShaderSource;
 

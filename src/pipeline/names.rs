@@ -133,6 +133,11 @@ impl Variable {
         prefixes
     }
 
+    /// What the shader writes before its members.
+    pub fn root(&self) -> &str {
+        if self.is_anonymous { "" } else { &self.name }
+    }
+
     pub fn whole(&self) -> Target {
         Target { place: self.place, kind: self.kind, offset: 0, layout: self.layout.clone(), root: self.layout.clone() }
     }

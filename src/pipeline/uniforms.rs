@@ -6,7 +6,7 @@ use softlane_shader::{Part, join_path};
 use super::error::{PipelineError, Result};
 use super::names::{Kind, Place, Target, Variable};
 use super::{Draw, Pipeline};
-use crate::data::{Number, json, limited, scalar_count, spread};
+use crate::data::{Number, limited, scalar_count, spread};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Meaning {
@@ -66,8 +66,7 @@ impl Automatic {
 /// The members of a block that hold numbers, each with its name. Of an array of structs, only the first element.
 fn leaves(variable: &Variable) -> Vec<(String, Part<'_>)> {
     let Some(layout) = &variable.layout else { return Vec::new() };
-    let root = if variable.is_anonymous { "" } else { &variable.name };
-    layout.leaves(1).into_iter().map(|leaf| (join_path(root, &leaf.path), leaf)).collect()
+    layout.leaves(1).into_iter().map(|leaf| (join_path(variable.root(), &leaf.path), leaf)).collect()
 }
 
 impl Pipeline {
@@ -90,7 +89,7 @@ impl Pipeline {
             self.buffers.get(&variable.place).is_some_and(|buffer| buffer.is_given(offset))
                 || self.filled.contains(&(variable.place, offset))
         };
-        let is_padding = |name: &str| name.rsplit('.').next().is_some_and(json::is_padding);
+        let is_padding = |name: &str| name.rsplit('.').next().is_some_and(crate::layout::is_padding);
         let unset = leaves(variable)
             .into_iter()
             .filter(|(name, leaf)| !has_value(leaf.offset as usize) && (leaf.offset == 0 || !is_padding(name)));

@@ -7,6 +7,7 @@ mod layout;
 mod manual;
 mod process;
 mod references;
+mod shaders;
 
 use std::fs;
 use std::path::PathBuf;

@@ -62,6 +62,15 @@ fn a_member_is_set_without_touching_its_neighbours() -> Result<(), PipelineError
 }
 
 #[test]
+fn a_runtime_array_must_be_given_even_if_it_is_empty() {
+    let mut pipeline = compute(SCENE);
+    assert!(
+        message(pipeline.set("on", true).unwrap().dispatch([1; 3])).starts_with("nothing is bound to `scene.lights`")
+    );
+    pipeline.zeroed("lights", 0).unwrap().dispatch([1; 3]).unwrap();
+}
+
+#[test]
 fn wrong_json_names_the_member() {
     let mut pipeline = compute(SCENE);
     for (pointer, value, expected) in [

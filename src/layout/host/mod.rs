@@ -95,7 +95,7 @@ fn plain(name: &str) -> String {
 const PADDING_WORDS: [&str; 7] = ["pad", "padding", "reserved", "unused", "dummy", "filler", "spare"];
 
 /// Whether a field's name suggests that it only fills a gap: `_pad0`, `color_pad`, `tailPadding`.
-fn is_padding(name: &str) -> bool {
+pub(crate) fn is_padding(name: &str) -> bool {
     let mut words = name.split(|c: char| !c.is_alphabetic());
     words.any(|word| PADDING_WORDS.contains(&word.to_lowercase().as_str())) || name.contains("Padding")
 }

@@ -41,7 +41,7 @@ impl<'a> Survey<'a> {
         match self.version().as_ref().map(|(_, operands)| operands[0]) {
             _ if self.has("mainImage") && !has_main => Dialect::Shadertoy,
             Some("100" | "110" | "120" | "130" | "300") => Dialect::OpenGl,
-            _ if self.has("gl_FragColor") => Dialect::OpenGl,
+            _ if ["gl_FragColor", "attribute", "varying"].iter().any(|word| self.has(word)) => Dialect::OpenGl,
             _ => Dialect::Vulkan,
         }
     }

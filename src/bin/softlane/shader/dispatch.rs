@@ -87,7 +87,7 @@ impl<'a> Output<'a> {
     }
 
     fn write(&self, pipeline: &Pipeline) -> Result<(), Error> {
-        let (extension, results) = (extension(self.path), pipeline.results());
+        let (extension, mut results) = (extension(self.path), pipeline.results());
         if extension == "json" || self.path == "-" {
             let entry = |name: &&str| Ok((name.to_string(), pipeline.read_json(name)?));
             let value =
@@ -99,6 +99,8 @@ impl<'a> Output<'a> {
                 softlane::write_file(self.path, (text + "\n").as_bytes())
             };
         }
+        let is_picture = matches!(extension.as_str(), "png" | "exr" | "jpg" | "jpeg");
+        results.retain(|name| !is_picture || pipeline.layout(name).is_err());
         let name = match (self.name, &results[..]) {
             (Some(name), _) | (None, &[name]) => name,
             _ => {
@@ -110,7 +112,7 @@ impl<'a> Output<'a> {
         };
         match extension.as_str() {
             "npy" => softlane::write_file(self.path, &pipeline.read_npy(name)?),
-            "png" | "exr" | "jpg" | "jpeg" => softlane::save_picture(&pipeline.picture(name)?, self.path),
+            _ if is_picture => softlane::save_picture(&pipeline.picture(name)?, self.path),
             _ => softlane::write_file(self.path, &pipeline.read::<u8>(name)?),
         }
     }
