@@ -116,8 +116,8 @@ pub struct Resource {
     pub layout: Option<Arc<Layout>>,
     /// The kind of number that an image gives, and the format that it declares.
     pub texels: Option<(ScalarKind, ImageFormat)>,
-    /// For a buffer: the shader declares that nothing writes it.
-    pub constant: bool,
+    /// For a storage buffer or image: the shader declares that nothing writes it.
+    pub read_only: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -139,8 +139,7 @@ impl Pipeline {
 
     /// Whether the buffer or image of this name has been given anything.
     pub fn is_bound(&self, name: &str) -> bool {
-        self.resolve_one(name)
-            .is_ok_and(|it| self.buffers.contains_key(&it.place) || self.images.contains_key(&it.place))
+        self.resolve_one(name).is_ok_and(|target| self.has_contents(target.place))
     }
 
     /// Whether this is, or is part of, a buffer without a runtime array.

@@ -142,7 +142,7 @@ impl Pipeline {
         let range = || self.buffers.get(&place).map(|buffer| buffer.range()).transpose();
         let resource = match kind {
             Kind::Image(_) | Kind::Sampler => self.images.get(&place).map(|image| Resource::Image(image.view.clone())),
-            Kind::TexelBuffer { format, .. } => {
+            Kind::TexelBuffer(format) => {
                 range()?.map(|range| BufferView::new(range, format)).transpose()?.map(Resource::TexelBuffer)
             }
             _ => range()?.map(Resource::Buffer),
@@ -179,7 +179,7 @@ fn set_layouts(used: &[Variable]) -> Result<Vec<Arc<SetLayout>>> {
             return Err(invalid!("`{}` does not fit in {sets} sets of {each} descriptors", variable.name));
         }
         sets.resize_with(sets.len().max(set as usize + 1), BTreeMap::new);
-        let is_block = matches!(variable.kind, Kind::Uniform | Kind::Storage { .. });
+        let is_block = matches!(variable.kind, Kind::Uniform | Kind::Storage);
         let kind = if is_block { DescriptorKind::Buffer } else { DescriptorKind::Image };
         let new = BindingInfo { binding, kind, count: 0, is_variable: false, immutable_samplers: Vec::new() };
         let info = sets[set as usize].entry(binding).or_insert(new);

@@ -31,7 +31,7 @@ pub use texture::{Sampling, Texture, Wrap};
 use self::draw::Canvas;
 use self::error::Result;
 use self::link::Linked;
-use self::names::{Kind, Place, Target, Variable};
+use self::names::{Place, Target, Variable};
 use self::stages::Stages;
 use self::storage::Buffer;
 use self::stored::StoredImage;
@@ -178,15 +178,12 @@ impl Pipeline {
 
     /// The names of the buffers and images that have contents and that shaders may write.
     pub fn results(&self) -> Vec<&str> {
-        let is_result = |variable: &&Variable| match variable.kind {
-            Kind::Storage { writable } | Kind::TexelBuffer { writable, .. } => {
-                writable && self.buffers.contains_key(&variable.place)
-            }
-            Kind::Image(image) => image.storage && self.images.contains_key(&variable.place),
-            _ => false,
-        };
-        let single = self.variables.iter().filter(|variable| variable.count == 1);
-        single.filter(is_result).map(|variable| variable.name.as_str()).collect()
+        let results = self.variables.iter().filter(|it| it.is_result && it.count == 1 && self.has_contents(it.place));
+        results.map(|variable| variable.name.as_str()).collect()
+    }
+
+    fn has_contents(&self, place: Place) -> bool {
+        self.buffers.contains_key(&place) || self.images.contains_key(&place)
     }
 
     fn resolve(&self, name: &str) -> Result<Vec<Target>> {

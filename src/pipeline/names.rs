@@ -28,9 +28,9 @@ pub enum Place {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Uniform,
-    Storage { writable: bool },
+    Storage,
     Attribute,
-    TexelBuffer { format: Format, writable: bool },
+    TexelBuffer(Format),
     Image(ImageKind),
     Sampler,
 }
@@ -55,6 +55,8 @@ pub struct Variable {
     /// The length of an array of descriptors.
     pub count: u32,
     pub kind: Kind,
+    /// Whether shaders may write it.
+    pub is_result: bool,
     /// `None` for images and samplers.
     pub layout: Option<Arc<Layout>>,
 }
@@ -86,7 +88,8 @@ impl Variable {
         let block = block.filter(|block| block != "struct");
         let is_anonymous = name.is_none();
         let (name, block) = if is_anonymous { (block, None) } else { (name, block) };
-        Self { name: name.unwrap_or_else(|| place.to_string()), block, is_anonymous, place, count: 1, kind, layout }
+        let name = name.unwrap_or_else(|| place.to_string());
+        Self { name, block, is_anonymous, place, count: 1, kind, is_result: false, layout }
     }
 
     fn resource(resource: &Resource) -> Option<Self> {
@@ -97,12 +100,12 @@ impl Variable {
         let mut layout = resource.layout.clone();
         let kind = match resource.kind {
             UniformBuffer => Kind::Uniform,
-            StorageBuffer => Kind::Storage { writable: !resource.constant },
+            StorageBuffer => Kind::Storage,
             Sampler => Kind::Sampler,
             SampledImage(ViewKind::Buffer) | StorageImage(ViewKind::Buffer) => {
                 let format = formats::declared(format, number);
                 layout = Some(formats::layout(format, &[None]));
-                Kind::TexelBuffer { format, writable: storage }
+                Kind::TexelBuffer(format)
             }
             CombinedImageSampler(view) | SampledImage(view) | StorageImage(view) => {
                 Kind::Image(ImageKind { view, number, format, storage })
@@ -110,7 +113,8 @@ impl Variable {
             InputAttachment => return None,
         };
         let variable = Self::new(resource.name.as_deref(), Place::Descriptor(resource.binding, 0), kind, layout);
-        Some(Self { count: resource.count.unwrap_or(RUNTIME_DESCRIPTORS), ..variable })
+        let is_result = (storage || kind == Kind::Storage) && !resource.read_only;
+        Some(Self { count: resource.count.unwrap_or(RUNTIME_DESCRIPTORS), is_result, ..variable })
     }
 
     /// An input of a vertex shader, as an array over the vertices.
@@ -165,8 +169,8 @@ impl Variable {
             Kind::Uniform if self.place == Place::PushConstants => "push constants".into(),
             Kind::Attribute => format!("vertex attribute at {}", self.place),
             Kind::Uniform => format!("uniform buffer at {}", self.place),
-            Kind::Storage { .. } => format!("storage buffer at {}", self.place),
-            Kind::TexelBuffer { .. } => format!("texel buffer at {}", self.place),
+            Kind::Storage => format!("storage buffer at {}", self.place),
+            Kind::TexelBuffer(_) => format!("texel buffer at {}", self.place),
             Kind::Image(ImageKind { storage: true, .. }) => format!("storage image at {}", self.place),
             Kind::Image(_) => format!("texture at {}", self.place),
             Kind::Sampler => format!("sampler at {}", self.place),

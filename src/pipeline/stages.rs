@@ -23,7 +23,12 @@ impl Compiled {
         let spirv = source.compile()?;
         let mut compiled =
             Self { path: source.path().into(), spirv, only: source.given_stage(), declarations: Default::default() };
-        compiled.reflect().map(|()| compiled)
+        compiled.reflect()?;
+        if compiled.entry_points().next().is_none() {
+            let stage = compiled.only.map(|stage| format!("{} ", stage_name(stage))).unwrap_or_default();
+            return Err(compiled.blame(format!("there is no {stage}entry point")));
+        }
+        Ok(compiled)
     }
 
     fn reflect(&mut self) -> Result<()> {
@@ -176,7 +181,7 @@ fn list<'a>(entries: impl Iterator<Item = EntryPoint<'a>>) -> String {
     let describe =
         |entry: EntryPoint| format!("`{}` ({})", entry.interface.entry_point, stage_name(entry.interface.stage));
     let entries = Vec::from_iter(entries.map(describe));
-    if entries.is_empty() { "a module without entry points".into() } else { entries.join(", ") }
+    if entries.is_empty() { "none".into() } else { entries.join(", ") }
 }
 
 pub fn stage_name(stage: Stage) -> &'static str {

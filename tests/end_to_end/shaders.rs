@@ -66,6 +66,8 @@ fn dispatch_takes_and_gives_json_raw_bytes_and_npy() {
     dispatch("-s inputs=3,4 -s scale=2 -o outputs=a.bin -o 1=a.npy -o count=count.json");
     assert_eq!(folder.read("a.bin"), [6.0_f32, 8.0].map(f32::to_le_bytes).concat());
     assert_eq!(folder.read("count.json"), b"2\n");
+    folder.write("python.json", "{\"inputs\": [NaN, -Infinity]}");
+    assert_eq!(dispatch("-b In=python.json -s scale=1 -z count=1 -o outputs=-").stdout, "[\"NaN\", \"-Infinity\"]\n");
     for file in ["a.bin", "a.npy"] {
         assert_eq!(dispatch(&format!("-b 0={file} -s scale=2 -z count=1 -o outputs=-")).stdout, "[12.0, 16.0]\n");
     }

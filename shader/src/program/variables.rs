@@ -69,7 +69,7 @@ impl Program {
             name: self.decorations(variable.id).name.clone(),
             layout: (variable.layout.shape != Shape::Opaque).then(|| variable.layout.clone()),
             texels,
-            constant,
+            read_only: constant && (texels.is_none() || self.decorations(variable.id).has(Decoration::NonWritable)),
         })
     }
 

@@ -95,10 +95,12 @@ impl<'a> Survey<'a> {
 
 /// Respells the words that mean something else in Vulkan's GLSL.
 pub fn translate(text: &str, dialect: Dialect, stage: Stage) -> String {
+    // Code from a web page is indented with no-break spaces.
+    let text = text.replace('\u{a0}', " ");
     if dialect == Dialect::Vulkan {
-        return text.into();
+        return text;
     }
-    let text = if dialect == Dialect::Shadertoy { &without_shadertoy_inputs(text) } else { text };
+    let text = &if dialect == Dialect::Shadertoy { without_shadertoy_inputs(&text) } else { text };
     let (mut translated, mut done) = (String::new(), 0);
     for (at, word) in words(text) {
         let spelling = match word {
@@ -110,7 +112,9 @@ pub fn translate(text: &str, dialect: Dialect, stage: Stage) -> String {
             "__VERSION__" if dialect == Dialect::Shadertoy => "300",
             "varying" if stage == Stage::Vertex => "out",
             "varying" | "attribute" => "in",
-            "buffer" | "precise" | "sampler" | "samplerShadow" | "shared" | "texture3D" => &format!("{word}_"),
+            "buffer" | "patch" | "precise" | "sample" | "sampler" | "samplerShadow" | "shared" | "texture3D" => {
+                &format!("{word}_")
+            }
             _ => continue,
         };
         translated.extend([&text[done..at], spelling]);
@@ -122,8 +126,7 @@ pub fn translate(text: &str, dialect: Dialect, stage: Stage) -> String {
 /// People copy the site's list of inputs along with their code.
 fn without_shadertoy_inputs(text: &str) -> String {
     let is_input = |&(_, word): &(usize, &str)| {
-        word.starts_with('i') && (word == "iChannel0" || SHADERTOY_INPUTS.contains(&format!(" {word};")))
-            || ["iChannelTime", "iChannelResolution"].contains(&word)
+        word.starts_with('i') && [';', '['].iter().any(|end| SHADERTOY_INPUTS.contains(&format!(" {word}{end}")))
     };
     let declares_input = |line: &str| matches!(&words(line)[..], [(_, "uniform"), _, name, ..] if is_input(name));
     text.lines().map(|line| if declares_input(line) { "" } else { line }).collect::<Vec<_>>().join("\n")

@@ -117,7 +117,7 @@ fn load_buffer(pipeline: &mut Pipeline, name: &str, path: &Path) -> Result<(), E
             return Err(Error::new(format!("{file}: JSON can have {} MiB; use .npy", MAX_JSON_BYTES >> 20)));
         }
         "json" => {
-            let value = serde_json::from_str(&softlane::decode_text(&bytes));
+            let value = serde_json::from_str(&quote_non_finite(&softlane::decode_text(&bytes)));
             pipeline.set_json(name, &value.map_err(|cause| Error::new(format!("{file}: {cause}")))?)
         }
         "csv" | "txt" | "npz" | "png" | "jpg" | "jpeg" | "exr" => {
@@ -126,6 +126,15 @@ fn load_buffer(pipeline: &mut Pipeline, name: &str, path: &Path) -> Result<(), E
         _ => pipeline.bind(name, &bytes),
     };
     loaded.map(drop).map_err(|cause| Error::new(format!("{file}: {cause}")))
+}
+
+/// Python writes `NaN` and `Infinity` without the quotes that JSON needs.
+fn quote_non_finite(text: &str) -> String {
+    let quote = |(index, part): (usize, &str)| match index % 2 {
+        0 => part.replace("NaN", "\"NaN\"").replace("Infinity", "\"inf\"").replace("-\"inf", "\"-inf"),
+        _ => part.into(),
+    };
+    Vec::from_iter(text.split('"').enumerate().map(quote)).join("\"")
 }
 
 /// `others` are options that mean nothing here.
