@@ -54,3 +54,7 @@ pub use softlane_script::{
 };
 pub use softlane_shader::{Layout, Stage};
 pub use {bytemuck, glam, image};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

@@ -93,11 +93,11 @@ impl<'a> Output<'a> {
             let value =
                 self.name.map_or_else(|| results.iter().map(entry).collect(), |name| pipeline.read_json(name))?;
             let text = format_json(&value, 0);
-            return if self.path == "-" {
-                Ok(say(text))
-            } else {
-                softlane::write_file(self.path, (text + "\n").as_bytes())
-            };
+            if self.path != "-" {
+                return softlane::write_file(self.path, (text + "\n").as_bytes());
+            }
+            say(text);
+            return Ok(());
         }
         let is_picture = matches!(extension.as_str(), "png" | "exr" | "jpg" | "jpeg");
         results.retain(|name| !is_picture || pipeline.layout(name).is_err());

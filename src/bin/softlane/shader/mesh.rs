@@ -99,11 +99,13 @@ fn load_gltf(mesh: &mut Mesh, bytes: &[u8], path: &Path, files: &mut Vec<PathBuf
 
 /// Points and lines are left out.
 fn triangles(mode: Mode, order: Vec<u32>) -> Vec<u32> {
-    let triples = order.windows(3).enumerate();
+    let triples = order.windows(3);
     match mode {
         Mode::Triangles => order,
-        Mode::TriangleStrip => triples.flat_map(|(at, it)| [it[0], it[1 + at % 2], it[2 - at % 2]]).collect(),
-        Mode::TriangleFan => triples.flat_map(|(_, it)| [it[1], it[2], order[0]]).collect(),
+        Mode::TriangleStrip => {
+            triples.enumerate().flat_map(|(at, it)| [it[0], it[1 + at % 2], it[2 - at % 2]]).collect()
+        }
+        Mode::TriangleFan => triples.flat_map(|it| [it[1], it[2], order[0]]).collect(),
         Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => Vec::new(),
     }
 }
