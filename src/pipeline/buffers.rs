@@ -109,7 +109,7 @@ impl Pipeline {
         let problem = |problem: Problem| PipelineError::data(name, problem);
         let target = self.resolve_one(name)?;
         if let Kind::Image(_) = target.kind {
-            let (layout, bytes) = self.fetch(name)?;
+            let (layout, bytes) = self.fetch(name, usize::MAX)?;
             let texels = data::dense(layout.scalar().expect("texels are numbers"), &[None]);
             return pod::unpack(&texels, bytes.len(), |copy| copy.copy_from_slice(&bytes)).map_err(problem);
         }
@@ -120,16 +120,12 @@ impl Pipeline {
 
     /// The contents of a buffer, a member or an image as [JSON](crate::json).
     pub fn read_json(&self, name: &str) -> Result<serde_json::Value> {
-        let (layout, bytes) = self.fetch(name)?;
-        if data::number_count(&layout, bytes.len()) > MAX_JSON_NUMBERS {
-            return Err(PipelineError::data(name, format!("has over {MAX_JSON_NUMBERS} numbers, too many for JSON")));
-        }
-        Ok(json::unpack(&layout, &bytes))
+        self.fetch(name, MAX_JSON_NUMBERS).map(|(layout, bytes)| json::unpack(&layout, &bytes))
     }
 
     /// The contents of a buffer, a member or an image as a [`.npy` file](crate::npy).
     pub fn read_npy(&self, name: &str) -> Result<Vec<u8>> {
-        self.fetch(name).map(|(layout, bytes)| npy::unpack(&layout, &bytes))
+        self.fetch(name, usize::MAX).map(|(layout, bytes)| npy::unpack(&layout, &bytes))
     }
 
     /// The type of a buffer, a member or a vertex attribute, with its offsets and strides.
@@ -147,12 +143,20 @@ impl Pipeline {
         self.resolve_one(name).is_ok_and(|target| target.root.is_some_and(|root| runtime_array(&root).is_none()))
     }
 
-    fn fetch(&self, name: &str) -> Result<(Arc<Layout>, Vec<u8>)> {
+    /// The layout and the bytes of what has at most `limit` numbers.
+    fn fetch(&self, name: &str, limit: usize) -> Result<(Arc<Layout>, Vec<u8>)> {
+        let checked = |layout: Arc<Layout>, size| match data::number_count(&layout, size) {
+            count if count > limit => {
+                Err(PipelineError::data(name, format!("has {count} numbers, and JSON can have {limit}")))
+            }
+            _ => Ok(layout),
+        };
         let target = self.resolve_one(name)?;
         if let Kind::Image(_) = target.kind {
-            return self.image(name)?.texels(self.y_up);
+            let image = self.image(name)?;
+            return Ok((checked(image.texel_layout(), 0)?, image.read(self.y_up)?));
         }
         let (buffer, size) = self.extent(name, &target)?;
-        Ok((target.layout(name)?.clone(), buffer.bytes(target.offset, size)))
+        Ok((checked(target.layout(name)?.clone(), size)?, buffer.bytes(target.offset, size)))
     }
 }

@@ -100,7 +100,8 @@ impl Pipeline {
 
     fn descriptor_sets(&self) -> Result<Vec<Arc<DescriptorSet>>> {
         let linked = self.linked();
-        let missing = Vec::from_iter(linked.used.iter().filter_map(|variable| self.missing(variable)));
+        let mut missing = Vec::from_iter(linked.used.iter().filter_map(|variable| self.missing(variable)));
+        missing.dedup();
         if !missing.is_empty() {
             return Err(self.unbound(missing));
         }

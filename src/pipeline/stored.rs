@@ -55,7 +55,8 @@ impl StoredImage {
         Ok(rows.try_for_each(|(index, row)| row.write(0, &bytes[index * row.len()..][..row.len()]))?)
     }
 
-    fn read<T: Pod>(&self, flip: bool) -> Result<Vec<T>> {
+    /// The first level, without gaps.
+    pub fn read<T: Pod>(&self, flip: bool) -> Result<Vec<T>> {
         let ImageLayout { format, extent, layers, .. } = self.layout();
         let size = extent.into_iter().chain([layers, format.bytes()]).map(|n| n as usize).product::<usize>();
         let mut texels = bytemuck::zeroed_vec(size / size_of::<T>());
@@ -71,10 +72,6 @@ impl StoredImage {
         let ImageLayout { format, extent: [width, height, depth], layers, .. } = self.layout();
         let lengths = [depth * layers, height, width].map(Some);
         formats::layout(format, &lengths[usize::from(depth * layers == 1)..])
-    }
-
-    pub fn texels(&self, flip: bool) -> Result<(Arc<Layout>, Vec<u8>)> {
-        Ok((self.texel_layout(), self.read(flip)?))
     }
 
     /// The first level, with its slices in a column. `None` if the `image` crate has no type for its format.

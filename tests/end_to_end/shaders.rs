@@ -155,6 +155,8 @@ fn meshes_keep_their_texture_upright() {
         let picture = folder.picture("a.png").into_rgba8();
         assert_eq!(RgbaImage::from_fn(2, 2, |x, y| picture[(2 + 3 * x, 2 + 3 * y)]), texture, "{mesh}");
     }
+    folder.write("square.gltf", gltf.to_string().replace("\"POSITION\":0", "\"POSITION\":7"));
+    folder.refuses("render t.frag --mesh square.gltf -o a.png", "square.gltf: there is no accessor 7");
     folder.write("square.obj", "v 0 0 0\nf 1 2 3");
     folder.refuses("render t.frag --mesh square.obj -o a.png", "square.obj: ");
 }

@@ -54,7 +54,14 @@ fn load_obj(mesh: &mut Mesh, text: &str) -> Result<()> {
 }
 
 fn load_gltf(mesh: &mut Mesh, bytes: &[u8], path: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    let (gltf::Gltf { document, blob }, folder) = (gltf::Gltf::from_slice(bytes)?, path.with_file_name(""));
+    let gltf::Gltf { document, blob } = gltf::Gltf::from_slice_without_validation(bytes)?;
+    let (json, folder) = (document.into_json(), path.with_file_name(""));
+    // The crate's own validation follows these indices before it checks them.
+    let mut attributes = json.meshes.iter().flat_map(|it| &it.primitives).flat_map(|it| it.attributes.values());
+    if let Some(index) = attributes.find(|index| index.value() >= json.accessors.len()) {
+        return Err(format!("there is no accessor {index}").into());
+    }
+    let document = gltf::Document::from_json(json)?;
     files.extend(document.buffers().filter_map(|buffer| match buffer.source() {
         gltf::buffer::Source::Uri(uri) if !uri.starts_with("data:") => Some(folder.join(uri)),
         _ => None,
