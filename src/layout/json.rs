@@ -1,6 +1,9 @@
 //! Blocks and stage interfaces as JSON.
 
-use serde::Serialize;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
 use softlane_shader::{Block, Interface, InterfaceMember, Part};
 
 use super::outline::{Row, elements_within, majorness, outline, type_name};
@@ -11,18 +14,43 @@ use super::{Layouts, Listed, table};
 const MOST_LEAVES: u64 = 4096;
 
 impl Layouts {
-    /// What `softlane layout --json` prints.
-    pub fn json(&self) -> String {
-        let blocks = self.blocks.iter().map(BlockJson::new).collect();
+    /// Writes what `softlane layout --json` prints.
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
         let interfaces = self.interfaces.iter().map(InterfaceJson::new).collect();
-        serde_json::to_string_pretty(&Document { blocks, interfaces }).expect("layouts are plain data") + "\n"
+        let document = Document { blocks: &self.blocks, interfaces };
+        document.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, Lines::default()))?;
+        writeln!(out)
+    }
+}
+
+/// Starts a line for each block and each member.
+#[derive(Default)]
+struct Lines {
+    depth: usize,
+}
+
+impl Formatter for Lines {
+    fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth += 1;
+        out.write_all([&b"{"[..], b"\n  {", b"\n    {"][(self.depth - 1).min(2)])
+    }
+
+    fn end_object<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.depth -= 1;
+        out.write_all(b"}")
     }
 }
 
 #[derive(Serialize)]
 struct Document<'a> {
-    blocks: Vec<BlockJson<'a>>,
+    #[serde(serialize_with = "one_by_one")]
+    blocks: &'a [Listed<Block>],
     interfaces: Vec<InterfaceJson<'a>>,
+}
+
+/// Only one block's leaves are in memory at a time.
+fn one_by_one<S: Serializer>(blocks: &[Listed<Block>], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(blocks.iter().map(BlockJson::new))
 }
 
 #[derive(Serialize)]
@@ -38,7 +66,7 @@ struct BlockJson<'a> {
     shaders: &'a [String],
     size: u64,
     needed: u32,
-    satisfies: Vec<Rules>,
+    satisfies: &'static [Rules],
     packed_as: Vec<Rules>,
     errors: Vec<String>,
     every_element: bool,
@@ -82,6 +110,7 @@ impl<'a> BlockJson<'a> {
                 Row::Padding { offset, size } => padding.push(Padding { offset, size }),
             }
         }
+        let (satisfies, packed_as) = Rules::of(layout);
         Self {
             name: &block.name,
             instance: block.instance.as_deref(),
@@ -92,9 +121,13 @@ impl<'a> BlockJson<'a> {
             shaders,
             size: layout.extent(),
             needed: layout.size,
-            satisfies: Rules::ALL.into_iter().filter(|rules| rules.allow(layout)).collect(),
-            packed_as: Rules::ALL.into_iter().filter(|rules| rules.produce(layout)).collect(),
-            errors: faults(layout).into_iter().map(|fault| fault.message).collect(),
+            satisfies,
+            packed_as,
+            errors: if satisfies.is_empty() {
+                faults(layout).into_iter().map(|fault| fault.message).collect()
+            } else {
+                Vec::new()
+            },
             every_element: elements > 1,
             members: layout.leaves(elements).into_iter().map(MemberJson::new).collect(),
             structs,

@@ -174,5 +174,5 @@ impl Layouts {
 }
 
 fn declarations(words: &[u32], specialization: &Specialization) -> Result<Declarations, softlane_shader::Error> {
-    Declarations::new(&Module::parse(words)?, specialization)
+    Declarations::new(&Module::parse_declarations(words)?, specialization)
 }

@@ -48,16 +48,17 @@ fn add_inside<'a>(part: &Part<'a>, elements: u32, rows: &mut Vec<Row<'a>>) {
     for member in by_offset(part.layout).into_iter().filter_map(|(index, _)| part.child(index)) {
         pad(rows, end, member.offset);
         end = end.max(member.offset + member.layout.extent());
-        rows.push(Row::Part(member.clone()));
-        add_inside(&member, elements, rows);
+        let outer = (!member.layout.is_leaf()).then(|| member.clone());
+        rows.push(Row::Part(member));
+        outer.inspect(|outer| add_inside(outer, elements, rows));
     }
 }
 
 /// The type of a part, with a device address as `Node*`.
 pub fn type_name(part: &Part) -> String {
     let name = part.layout.to_string();
-    let target = part.member.and_then(|member| member.points_to.as_deref());
-    target.map_or_else(|| name.clone(), |target| format!("{target}*{}", &name[name.find('[').unwrap_or(name.len())..]))
+    let Some(target) = part.member.and_then(|member| member.points_to.as_deref()) else { return name };
+    format!("{target}*{}", &name[name.find('[').unwrap_or(name.len())..])
 }
 
 /// `row` or `column`, for a matrix or an array of them.

@@ -30,7 +30,7 @@ impl Rules {
 
     /// Whether every offset and stride is allowed, however much padding there is.
     pub fn allow(self, layout: &Layout) -> bool {
-        self.holds(layout, |actual, least, alignment| actual >= least && actual % alignment == 0)
+        self.holds(layout, |actual, least, alignment| actual >= least && actual.is_multiple_of(alignment))
     }
 
     /// Whether these rules give exactly this layout.
@@ -39,11 +39,18 @@ impl Rules {
             && self.holds(layout, |actual, least, alignment| actual == least.next_multiple_of(alignment))
     }
 
+    /// The rule sets that [allow](Self::allow) a layout, and those of them that [produce](Self::produce) it.
+    pub fn of(layout: &Layout) -> (&'static [Self], Vec<Self>) {
+        // Each allows all that those before it do.
+        let allowing = &Self::ALL[Self::ALL.iter().take_while(|rules| !rules.allow(layout)).count()..];
+        (allowing, allowing.iter().copied().filter(|rules| rules.produce(layout)).collect())
+    }
+
     /// `test` takes each offset and stride, with the least that avoids an overlap, and its alignment.
     fn holds(self, layout: &Layout, test: fn(u64, u64, u64) -> bool) -> bool {
-        let alignment = self.alignment(layout);
         let mut end = 0;
-        let own = stride(layout).is_none_or(|(stride, least)| test(stride.into(), least.into(), alignment));
+        let own =
+            stride(layout).is_none_or(|(stride, least)| test(stride.into(), least.into(), self.alignment(layout)));
         own && layout.array().is_none_or(|array| self.holds(&array.element, test))
             && by_offset(layout).into_iter().all(|(_, Member { offset, layout, .. })| {
                 let least = std::mem::replace(&mut end, u64::from(*offset) + self.footprint(layout));
@@ -112,7 +119,9 @@ pub struct Fault {
 /// The faults of a layout. Of an array, only those of the first element are listed.
 pub fn faults(layout: &Layout) -> Vec<Fault> {
     let mut faults = Vec::new();
-    collect_faults(&Part::root(layout), &mut faults);
+    if !Rules::Scalar.allow(layout) {
+        collect_faults(&Part::root(layout), &mut faults);
+    }
     faults
 }
 

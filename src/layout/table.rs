@@ -83,11 +83,9 @@ pub fn heading(Block { name, instance, kind, binding, counts, layout }: &Block) 
 
 /// `satisfies std430, scalar; packed exactly as std430`.
 pub fn rule_summary(block: &Block) -> String {
-    let list = |test: fn(Rules, &softlane_shader::Layout) -> bool| {
-        let rules = Rules::ALL.into_iter().filter(|&rules| test(rules, &block.layout));
-        rules.map(|rules| rules.to_string()).collect::<Vec<_>>().join(", ")
-    };
-    match (list(Rules::allow), list(Rules::produce)) {
+    let list = |rules: &[Rules]| rules.iter().map(Rules::to_string).collect::<Vec<_>>().join(", ");
+    let (allowing, producing) = Rules::of(&block.layout);
+    match (list(allowing), list(&producing)) {
         (allowed, _) if allowed.is_empty() => "satisfies no rule set".into(),
         (allowed, exact) if exact.is_empty() => format!("satisfies {allowed}; has offsets or strides of its own"),
         (allowed, exact) => format!("satisfies {allowed}; packed exactly as {exact}"),

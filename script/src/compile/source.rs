@@ -74,7 +74,7 @@ impl ShaderSource {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let extensions: Vec<_> = name.split('.').skip(1).collect();
         let code = match extensions.last().copied().unwrap_or_default() {
-            _ if byte_order(&bytes).is_some() => Code::Binary(bytes),
+            _ if is_big_endian(&bytes).is_some() => Code::Binary(bytes),
             "spv" | "spirv" => Code::Binary(bytes),
             "spvasm" | "spv-asm" | "asm" => Code::Assembly(decode_text(&bytes)),
             "wgsl" => Code::Wgsl(decode_text(&bytes)),
@@ -206,10 +206,14 @@ impl ShaderSource {
                 (assemble(&text.text, TargetEnv::VULKAN_1_3).map_err(|error| text.locate(error))?, Dialect::Vulkan)
             }
             Code::Binary(bytes) => {
-                let decode = byte_order(bytes).ok_or_else(|| error!("{name}: this is not SPIR-V"))?;
+                let is_swapped = is_big_endian(bytes).ok_or_else(|| error!("{name}: this is not SPIR-V"))?;
                 let (words, rest) = bytes.as_chunks();
                 ensure!(rest.is_empty(), "{name}: SPIR-V is made of 4-byte words, but this has {} bytes", bytes.len());
-                (words.iter().copied().map(decode).collect(), Dialect::Vulkan)
+                let mut words: Vec<_> = words.iter().copied().map(u32::from_le_bytes).collect();
+                if is_swapped {
+                    words.iter_mut().for_each(|word| *word = word.swap_bytes());
+                }
+                (words, Dialect::Vulkan)
             }
         };
         let dialect = if words::is_from_hlsl(&words) { Dialect::Hlsl } else { dialect };
@@ -239,10 +243,10 @@ pub(super) fn stage_named(name: &str) -> Option<Stage> {
     })
 }
 
-/// How to read the words of `bytes`, if they are SPIR-V.
-fn byte_order(bytes: &[u8]) -> Option<fn([u8; 4]) -> u32> {
-    let first = *bytes.first_chunk()?;
-    [u32::from_le_bytes, u32::from_be_bytes].into_iter().find(|decode| decode(first) == MAGIC_NUMBER)
+/// The byte order of `bytes`, if they are SPIR-V.
+fn is_big_endian(bytes: &[u8]) -> Option<bool> {
+    let first = u32::from_le_bytes(*bytes.first_chunk()?);
+    [MAGIC_NUMBER, MAGIC_NUMBER.swap_bytes()].contains(&first).then_some(first != MAGIC_NUMBER)
 }
 
 #[cfg(feature = "glsl")]
@@ -252,7 +256,10 @@ pub(super) fn read_source(path: &Path) -> Result<String> {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let length = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let length = File::open(path).and_then(|file| {
+        bytes.reserve(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+        file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
+    });
     let length = length.map_err(|cause| error!("cannot read {}: {cause}", path.display()))?;
     ensure!(length as u64 <= MAX_FILE_BYTES, "{}: a shader can have {} MiB", path.display(), MAX_FILE_BYTES >> 20);
     Ok(bytes)

@@ -16,7 +16,11 @@ impl Session<'_> {
 
     fn places(&self, pipeline: &Pipeline, buffer: BufferId, byte: u64) -> Vec<Place> {
         let declarations = pipeline.stages.iter().filter_map(|stage| {
-            Declarations::new(&Module::parse(self.modules.words(stage).ok()?).ok()?, &stage.specialization()).ok()
+            Declarations::new(
+                &Module::parse_declarations(self.modules.words(stage).ok()?).ok()?,
+                &stage.specialization(),
+            )
+            .ok()
         });
         let mut places = Vec::new();
         for block in declarations.flat_map(|declarations| declarations.blocks) {

@@ -20,7 +20,7 @@ pub struct Part<'a> {
 /// Puts the name of a block or variable, which may be empty, before a path inside it.
 pub fn join_path(root: &str, path: &str) -> String {
     let dot = if root.is_empty() || path.is_empty() || path.starts_with('[') { "" } else { "." };
-    format!("{root}{dot}{path}")
+    [root, dot, path].concat()
 }
 
 impl Member {

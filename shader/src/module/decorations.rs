@@ -1,6 +1,7 @@
 //! The decoration collector: the only code that reads names and annotations.
 
 use rspirv::spirv::{Decoration, Op};
+use smallvec::SmallVec;
 
 use super::{Id, IdMap, Instruction};
 use crate::error::{Result, malformed};
@@ -13,10 +14,10 @@ const MAX_MEMBERS: u32 = 16383;
 pub(crate) struct Decorations {
     pub name: Option<Box<str>>,
     /// Each decoration with its first operand; none that matters here has a second.
-    entries: Vec<(Decoration, u32)>,
+    entries: SmallVec<[(Decoration, u32); 3]>,
 }
 
-static UNDECORATED: Decorations = Decorations { name: None, entries: Vec::new() };
+static UNDECORATED: Decorations = Decorations { name: None, entries: SmallVec::new_const() };
 
 impl Decorations {
     pub fn get(&self, decoration: Decoration) -> Option<u32> {

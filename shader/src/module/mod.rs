@@ -125,6 +125,22 @@ impl Module {
         Ok(Self(Arc::new(Sections { words, decorations, entry_points, globals, code, types })))
     }
 
+    /// Parses only what precedes the functions, which is all that [`Declarations`](crate::Declarations) need and often
+    /// a small part. The words must be in this machine's byte order.
+    pub fn parse_declarations(words: &[u32]) -> Result<Self, Error> {
+        let next = |&start: &usize| Some(start + (*words.get(start)? as usize >> 16).max(1));
+        let mut starts = std::iter::successors(Some(HEADER_WORDS), next).take_while(|&start| start < words.len());
+        let code = starts.find(|&start| words[start] as u16 == Op::Function as u16);
+        let module = Self::parse(&words[..code.unwrap_or(words.len())])?;
+        let ends_a_function = words.last() == Some(&(1 << 16 | Op::FunctionEnd as u32));
+        match ends_a_function || code.is_none() && module.0.entry_points.is_empty() {
+            true => Ok(module),
+            // Debug information may follow the last function, so only the whole tells whether it is cut short.
+            false if code.is_some() => Self::parse(words),
+            false => Err(malformed!("the module ends before its first function")),
+        }
+    }
+
     /// The name and stage of each entry point.
     pub fn entry_points(&self) -> impl Iterator<Item = (&str, Stage)> {
         self.0.entry_points.iter().map(|entry| (entry.name.as_str(), entry.stage))

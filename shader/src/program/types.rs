@@ -264,6 +264,9 @@ impl Program {
         };
         Ok(Layout::new(match &ty.kind {
             TypeKind::Scalar(_) | TypeKind::Pointer(_) => return Ok(ty.packed.clone()),
+            TypeKind::Vector { .. } if ty.scalar.is_some_and(|scalar| scalar.bits >= 32) => {
+                return Ok(ty.packed.clone());
+            }
             TypeKind::Vector { .. } => vector(ty, None)?,
             TypeKind::Matrix { column, count } => {
                 let matrix_stride = required(member, Decoration::MatrixStride)?;

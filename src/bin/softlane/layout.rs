@@ -79,9 +79,11 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode, Error> {
         let structs = layouts.emit(language)?;
         print(|out| out.write_all(structs.as_bytes()))?;
     } else if arguments.json || arguments.html.is_none() {
-        print(|out| out.write_all(if arguments.json { layouts.json() } else { layouts.table() }.as_bytes()))?;
+        print(|out| if arguments.json { layouts.write_json(out) } else { out.write_all(layouts.table().as_bytes()) })?;
     }
     errors.iter().for_each(|error| warn(format_args!("error: {error}")));
+    // The process ends here, so there is no need to free each member.
+    std::mem::forget(layouts);
     Ok(if agrees && errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

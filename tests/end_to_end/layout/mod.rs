@@ -122,6 +122,19 @@ fn types_that_are_too_deep_or_too_large_are_refused() {
 }
 
 #[test]
+fn spirv_of_either_byte_order_loads_unless_it_is_cut_short() {
+    let folder = scene();
+    let words = softlane::ShaderSource::open(folder.path("scene.comp")).unwrap().compile().unwrap().words;
+    let swapped: Vec<_> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
+    folder.write("a.spv", &swapped);
+    folder.call("layout a.spv").assert(0, &folder.call("layout scene.comp").stdout);
+    for length in (20..swapped.len()).step_by(124).chain([swapped.len() - 4]).skip(2) {
+        folder.write("a.spv", &swapped[..length]);
+        folder.call("layout a.spv").assert(2, "").explains("malformed SPIR-V");
+    }
+}
+
+#[test]
 fn bytes_decode_to_named_values() {
     let folder = scene();
     let numbers: Vec<_> = (0..14u8).flat_map(|number| (f32::from(number) / 2.0).to_le_bytes()).collect();

@@ -139,7 +139,9 @@ fn agrees_with_spirv_cross(words: &[u32], name: &str) -> usize {
     let folder = Folder::with(&[]);
     folder.write("a.spv", bytemuck::cast_slice::<_, u8>(words));
     let layouts = Layouts::of_shader(&ShaderSource::open(folder.path("a.spv")).unwrap()).unwrap();
-    let ours: Value = serde_json::from_str(&layouts.json()).unwrap();
+    let mut text = Vec::new();
+    layouts.write_json(&mut text).unwrap();
+    let ours: Value = serde_json::from_slice(&text).unwrap();
     let entries = layouts.interfaces.iter().map(|listed| &listed.item);
     // SPIRV-Cross lists only the blocks of one entry point.
     let reflect = |entry: &softlane::layout::Interface| {
