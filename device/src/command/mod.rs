@@ -96,6 +96,8 @@ pub(crate) enum Command {
         dynamic_offsets: Words,
     },
     PushConstants {
+        /// `None` means both.
+        point: Option<BindPoint>,
         first_word: u32,
         words: Words,
     },

@@ -57,13 +57,19 @@ impl Recorder {
         Ok(())
     }
 
-    #[inline]
+    /// For draws and dispatches alike.
     pub fn push_constants(&mut self, offset: u32, bytes: &[u8]) -> Result<()> {
+        self.push_constants_for(None, offset, bytes)
+    }
+
+    /// If a bind point is given, the other keeps its own constants.
+    #[inline]
+    pub fn push_constants_for(&mut self, point: Option<BindPoint>, offset: u32, bytes: &[u8]) -> Result<()> {
         let (words, rest) = bytes.as_chunks();
         let fits = offset as usize + bytes.len() <= limits::PUSH_CONSTANT_BYTES;
         ensure!(fits && offset.is_multiple_of(4) && rest.is_empty(), "cannot push {} bytes at {offset}", bytes.len());
         let words = self.keep(words.iter().map(|&word| u32::from_ne_bytes(word)));
-        self.push(Command::PushConstants { first_word: offset / 4, words });
+        self.push(Command::PushConstants { point, first_word: offset / 4, words });
         Ok(())
     }
 

@@ -34,6 +34,7 @@ struct Bound<'a> {
     sets: [Option<&'a DescriptorSet>; DESCRIPTOR_SETS],
     contents: [Option<&'a Contents>; DESCRIPTOR_SETS],
     dynamic_offsets: [&'a [u32]; DESCRIPTOR_SETS],
+    push_constants: [u64; PUSH_CONSTANT_BYTES / 8],
     variant: Option<&'a Variant>,
     /// A bit for each set that has changed since the variant was chosen.
     changed_sets: u32,
@@ -45,7 +46,6 @@ pub(super) struct State<'a> {
     pub arenas: &'a Arenas<'a>,
     pub environment: &'a Environment<'a>,
     points: [Bound<'a>; 2],
-    push_constants: [u64; PUSH_CONSTANT_BYTES / 8],
     settings: Settings,
     formats: Formats,
     vertex_memory: [Option<&'a MemoryRange>; VERTEX_BUFFERS],
@@ -64,14 +64,13 @@ fn span(memory: Option<&MemoryRange>) -> Span<'_> {
 
 impl<'a> State<'a> {
     pub fn new(compiler: &'a Compiler, arenas: &'a Arenas, environment: &'a Environment) -> Self {
-        let (points, push_constants, settings, formats, vertex_memory) = Default::default();
+        let (points, settings, formats, vertex_memory) = Default::default();
         let (indices, capture_memory, dynamic, vertex_buffers) = Default::default();
         Self {
             compiler,
             arenas,
             environment,
             points,
-            push_constants,
             settings,
             formats,
             vertex_memory,
@@ -95,10 +94,12 @@ impl<'a> State<'a> {
                 bound.dynamic_offsets[index] = list.words(*dynamic_offsets);
                 bound.root = None;
             }
-            Command::PushConstants { first_word, words } => {
-                let (all, words) = (bytemuck::cast_slice_mut(&mut self.push_constants), list.words(*words));
-                all[*first_word as usize..][..words.len()].copy_from_slice(words);
-                self.points.iter_mut().for_each(|bound| bound.root = None);
+            Command::PushConstants { point, first_word, words } => {
+                for bound in &mut self.points[point.map_or(0..2, |point| point as usize..point as usize + 1)] {
+                    let (all, words) = (bytemuck::cast_slice_mut(&mut bound.push_constants), list.words(*words));
+                    all[*first_word as usize..][..words.len()].copy_from_slice(words);
+                    bound.root = None;
+                }
             }
             Command::Set(setting) => self.set(std::slice::from_ref(setting)),
             Command::BindVertices { binding, buffer } => {
@@ -190,8 +191,8 @@ impl<'a> State<'a> {
     /// A new root, for a command with an environment of its own.
     #[inline]
     pub fn root_with(&self, pipeline: &Pipeline, environment: &Environment) -> u64 {
-        let Bound { contents, dynamic_offsets, .. } = &self.points[pipeline.bind_point() as usize];
-        pipeline.interface.layout.root(self.arenas.plain, environment, contents, dynamic_offsets, &self.push_constants)
+        let Bound { contents, dynamic_offsets, push_constants, .. } = &self.points[pipeline.bind_point() as usize];
+        pipeline.interface.layout.root(self.arenas.plain, environment, contents, dynamic_offsets, push_constants)
     }
 
     pub fn has_set(&self, point: BindPoint, set: u32) -> bool {

@@ -1,7 +1,7 @@
 //! Binds pipelines, descriptors and buffers.
 
 use ash::vk;
-use softlane_device::{Buffer, DescriptorSet, Setting};
+use softlane_device::{BindPoint, Buffer, DescriptorSet, Setting};
 
 use super::Recording;
 use crate::abi::{Failure, Handle, Result, slice};
@@ -77,12 +77,18 @@ pub unsafe fn push_set_with_template(
 pub unsafe fn push_constants(
     cmd: &mut Recording,
     _: vk::PipelineLayout,
-    _: vk::ShaderStageFlags,
+    stages: vk::ShaderStageFlags,
     offset: u32,
     size: u32,
     bytes: *const u8,
 ) -> Result {
-    Ok(cmd.push_constants(offset, slice(bytes, size))?)
+    let point =
+        match [vk::ShaderStageFlags::ALL_GRAPHICS, vk::ShaderStageFlags::COMPUTE].map(|it| stages.intersects(it)) {
+            [true, false] => Some(BindPoint::Graphics),
+            [false, true] => Some(BindPoint::Compute),
+            _ => None,
+        };
+    Ok(cmd.push_constants_for(point, offset, slice(bytes, size))?)
 }
 
 pub fn indices(cmd: &mut Recording, buffer: Option<&Buffer>, offset: usize, ty: vk::IndexType) -> Result {

@@ -1,6 +1,6 @@
 use ash::vk::{self, DescriptorType as Type, PipelineBindPoint as Point};
 
-use crate::harness::Gpu;
+use crate::harness::{Gpu, own};
 
 fn cells([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
     (0..width * height * depth).map(move |index| [index % width, index / width % height, index / width / height])
@@ -86,4 +86,29 @@ fn device_addresses_link_buffers() {
         gpu.cmd_dispatch(cmd, 1, 1, 1);
     });
     assert_eq!((first.read()[2], last.read()[6]), (100, 23));
+}
+
+#[test]
+fn constants_that_are_pushed_for_draws_leave_those_of_dispatches_alone() {
+    use vk::ShaderStageFlags as Stages;
+
+    let gpu = Gpu::new();
+    let (buffer, (set_layout, set)) = (gpu.buffer(&[0]), gpu.set(&[(Type::STORAGE_BUFFER, 1)], Default::default()));
+    gpu.write(set, 0, Type::STORAGE_BUFFER, vk::WriteDescriptorSet::default().buffer_info(&buffer.info()));
+    let [compute, graphics] = [Stages::COMPUTE, Stages::VERTEX].map(|stage_flags| {
+        let (sets, ranges) = ([set_layout], [vk::PushConstantRange { stage_flags, offset: 0, size: 4 }]);
+        let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&ranges);
+        own!(gpu, create_pipeline_layout, destroy_pipeline_layout, info)
+    });
+    let text = "layout(push_constant) uniform In { uint given; };
+        layout(binding = 0) buffer Out { uint seen; };
+        void main() { seen = given; }";
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_bind_pipeline(cmd, Point::COMPUTE, gpu.compute(compute, text));
+        gpu.cmd_bind_descriptor_sets(cmd, Point::COMPUTE, compute, 0, &[set], &[]);
+        gpu.cmd_push_constants(cmd, compute, Stages::COMPUTE, 0, &1_u32.to_ne_bytes());
+        gpu.cmd_push_constants(cmd, graphics, Stages::VERTEX, 0, &2_u32.to_ne_bytes());
+        gpu.cmd_dispatch(cmd, 1, 1, 1);
+    });
+    assert_eq!(buffer.read(), [1]);
 }
