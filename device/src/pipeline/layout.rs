@@ -44,13 +44,30 @@ impl PipelineLayout {
     }
 
     pub fn with_push_ranges(layouts: &[Arc<SetLayout>], push_ranges: Vec<(Stage, Range<u32>)>) -> Result<Arc<Self>> {
+        Self::of_shapes(&Vec::from_iter(layouts.iter().map(|layout| &layout.shape)), push_ranges)
+    }
+
+    /// This layout, with the sets and the push constants that only the other has.
+    pub fn union(&self, other: &Self) -> Result<Arc<Self>> {
+        let shape = |index: usize| {
+            let shapes = [other, self].into_iter().filter_map(|layout| Some(&layout.sets.get(index)?.0));
+            shapes.max_by_key(|shape| !shape.bindings.is_empty())
+        };
+        let added = other.push_ranges.iter().filter(|(stage, _)| self.push_range(*stage).is_empty());
+        Self::of_shapes(
+            &Vec::from_iter((0..).map_while(shape)),
+            self.push_ranges.iter().chain(added).cloned().collect(),
+        )
+    }
+
+    fn of_shapes(shapes: &[&Arc<SetShape>], push_ranges: Vec<(Stage, Range<u32>)>) -> Result<Arc<Self>> {
         let push_constant_bytes = push_ranges.iter().map(|(_, range)| range.end as usize).max().unwrap_or(0);
-        ensure!(layouts.len() <= limits::DESCRIPTOR_SETS, "{} descriptor sets are too many", layouts.len());
+        ensure!(shapes.len() <= limits::DESCRIPTOR_SETS, "{} descriptor sets are too many", shapes.len());
         ensure!(push_constant_bytes <= limits::PUSH_CONSTANT_BYTES, "{push_constant_bytes} bytes of push constants");
         let (mut sets, mut next) = (Vec::new(), 1);
-        for layout in layouts {
-            sets.push((layout.shape.clone(), next));
-            next += 1 + 2 * layout.dynamic_buffers();
+        for &shape in shapes {
+            sets.push((shape.clone(), next));
+            next += 1 + 2 * shape.dynamic.len();
         }
         Ok(Arc::new(Self { sets, push_constants_start: next, push_constant_bytes, push_ranges }))
     }
@@ -85,5 +102,24 @@ impl PipelineLayout {
         }
         root[self.push_constants_start..][..push_constants.len()].copy_from_slice(push_constants);
         root.as_ptr() as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{BindingInfo, DescriptorKind};
+
+    #[test]
+    fn a_union_has_the_sets_of_both_layouts() {
+        let [none, one, two] = [0, 1, 2].map(|count| {
+            let (kind, immutable_samplers) = (DescriptorKind::DynamicBuffer, Vec::new());
+            SetLayout::new(vec![BindingInfo { binding: 0, kind, count, is_variable: false, immutable_samplers }])
+                .unwrap()
+        });
+        let first = PipelineLayout::new(std::slice::from_ref(&one), 8).unwrap();
+        let (second, both) =
+            (PipelineLayout::new(&[none, two.clone()], 8).unwrap(), PipelineLayout::new(&[one, two], 8).unwrap());
+        assert!(first.union(&second).unwrap() == both && second.union(&first).unwrap() == both);
     }
 }

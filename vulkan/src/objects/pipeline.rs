@@ -36,7 +36,7 @@ impl Library {
                 return Err(Failure::invalid("only libraries can be linked"));
             };
             all.parts |= library.parts;
-            all.layout = library.layout.clone().or(all.layout);
+            all.add_layout(library.layout.as_ref())?;
             all.shaders.extend_from_slice(&library.shaders);
             graphics_state::adopt(&mut all.state, library.parts, &library.state);
         }
@@ -51,10 +51,18 @@ impl Library {
             }
         }
         if !is_library || !all.shaders.is_empty() {
-            all.layout = info.layout.optional().map(|layout| layout.root.clone()).or(all.layout);
+            all.add_layout(info.layout.optional().map(|layout| &layout.root))?;
         }
         all.parts |= own;
         graphics_state::read(info, own, &mut all.state).map(|()| all)
+    }
+
+    /// With independent sets, each part knows only those that its own shaders use.
+    fn add_layout(&mut self, layout: Option<&Arc<PipelineLayout>>) -> Result {
+        if let Some(layout) = layout {
+            self.layout = Some(self.layout.take().map_or_else(|| Ok(layout.clone()), |known| layout.union(&known))?);
+        }
+        Ok(())
     }
 }
 
