@@ -10,7 +10,6 @@ use ash::{ext, khr};
 
 use super::shim::{Function, shim};
 use super::{destroy, loader};
-use crate::capabilities::API_VERSION;
 use crate::commands::{bind, capture, draw, pass, set, sync as order, transfer};
 use crate::objects::*;
 use crate::present::{surface, swapchain};
@@ -37,13 +36,19 @@ const NEVER: u32 = u32::MAX;
 
 type Row = (&'static str, fn() -> Function);
 
-pub fn find(name: &str, in_scope: impl Fn(Scope) -> bool, is_enabled: impl Fn(&CStr) -> bool) -> Option<Function> {
+/// `version` is the newest whose core functions are offered.
+pub fn find(
+    name: &str,
+    version: u32,
+    in_scope: impl Fn(Scope) -> bool,
+    is_enabled: impl Fn(&CStr) -> bool,
+) -> Option<Function> {
     fn stem(name: &str) -> &str {
         name.trim_end_matches(|letter: char| letter.is_ascii_uppercase())
     }
     let vendor = &name[stem(name).len()..];
     let offers = |group: &&Group| match group.extension {
-        _ if vendor.is_empty() => group.version <= API_VERSION,
+        _ if vendor.is_empty() => group.version <= version,
         Some(extension) => extension.to_bytes()["VK_".len()..].starts_with(vendor.as_bytes()) && is_enabled(extension),
         None => false,
     };

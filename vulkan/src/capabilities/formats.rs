@@ -52,8 +52,11 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
     use vk::ImageCreateFlags as Flags;
 
     let (format, all) = (Format::from_raw(info.format.as_raw() as u32)?, properties(info.format));
-    let features =
-        if info.tiling == vk::ImageTiling::LINEAR { all.linear_tiling_features } else { all.optimal_tiling_features };
+    let features = match info.tiling {
+        vk::ImageTiling::LINEAR => all.linear_tiling_features,
+        vk::ImageTiling::OPTIMAL => all.optimal_tiling_features,
+        _ => return None,
+    };
     let shows_blocks = !format.is_compressed() || info.flags.contains(Flags::BLOCK_TEXEL_VIEW_COMPATIBLE);
     let is_extended = info.flags.contains(Flags::EXTENDED_USAGE) && shows_blocks;
     let can_view = |view: Format| format.aspects().each().any(|aspect| view.can_view(format, aspect));
@@ -78,7 +81,8 @@ pub fn image_properties(info: &vk::PhysicalDeviceImageFormatInfo2) -> Option<vk:
         vk::ImageType::TYPE_2D => {
             ([LIMITS.max_image_dimension2_d, LIMITS.max_image_dimension2_d, 1], LIMITS.max_image_array_layers)
         }
-        _ => ([LIMITS.max_image_dimension3_d; 3], 1),
+        vk::ImageType::TYPE_3D => ([LIMITS.max_image_dimension3_d; 3], 1),
+        _ => return None,
     };
     let multisampled = info.ty == vk::ImageType::TYPE_2D
         && info.tiling == vk::ImageTiling::OPTIMAL

@@ -6,8 +6,8 @@ use ash::vk;
 use super::physical_device::PhysicalDevice;
 use super::private_data::PrivateData;
 use super::queue::Queue;
-use crate::abi::{Allocator, Callbacks, Dispatchable, Out, Owned, Result, slice};
-use crate::capabilities::{extensions, features};
+use crate::abi::{Allocator, Callbacks, Dispatchable, Out, Owned, Result, chain, slice};
+use crate::capabilities::{API_VERSION, extensions, features};
 use crate::journal::Event;
 use crate::reporter::Reporter;
 
@@ -17,6 +17,8 @@ pub struct LogicalDevice {
     queue: Queue,
     pub allocator: Allocator,
     pub extensions: Vec<&'static CStr>,
+    /// The newest version of Vulkan whose functions it gives out.
+    pub version: u32,
     pub private_data: PrivateData,
 }
 
@@ -41,7 +43,11 @@ pub unsafe fn create(
     let queue =
         Queue::new(softlane_device::Device::with_listener(physical.config, Box::new(move |it| reporter.report(it)))?);
     let allocator = physical.allocator.or_given(callbacks);
-    let device = Device::new(LogicalDevice { queue, allocator, extensions, private_data: PrivateData::default() });
+    let is_strict =
+        chain::or_default::<vk::PhysicalDeviceMaintenance5FeaturesKHR>(info.p_next).maintenance5 != vk::FALSE;
+    let version = if is_strict { physical.version } else { API_VERSION };
+    let device =
+        Device::new(LogicalDevice { queue, allocator, extensions, version, private_data: PrivateData::default() });
     out.write(allocator.place(vk::SystemAllocationScope::DEVICE, device)?);
     Ok(())
 }

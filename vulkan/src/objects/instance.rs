@@ -54,9 +54,11 @@ pub unsafe fn create(info: &vk::InstanceCreateInfo, callbacks: Callbacks, out: O
     Screenshot::wanted()?;
     let allocator = Allocator::default().or_given(callbacks);
     let device_type = properties::device_type()?;
+    let version =
+        info.p_application_info.as_ref().map_or(0, |it| it.api_version).clamp(vk::API_VERSION_1_0, API_VERSION);
     let (messengers, inbox) = (Default::default(), given.and_then(|given| given.inbox.clone()));
     let instance =
-        Instance::new(PhysicalDevice::new(Inheritance { config, allocator, device_type, messengers, inbox }));
+        Instance::new(PhysicalDevice::new(Inheritance { config, version, allocator, device_type, messengers, inbox }));
     out.write(allocator.place(vk::SystemAllocationScope::INSTANCE, instance)?);
     Ok(())
 }

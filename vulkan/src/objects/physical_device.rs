@@ -16,6 +16,8 @@ pub type PhysicalDevice = Dispatchable<Inheritance>;
 /// What an instance passes on to its devices.
 pub struct Inheritance {
     pub config: Config,
+    /// The version of Vulkan that the application has asked for.
+    pub version: u32,
     pub allocator: Allocator,
     pub device_type: vk::PhysicalDeviceType,
     pub messengers: Messengers,

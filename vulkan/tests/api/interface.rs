@@ -3,7 +3,7 @@ use std::ffi::CStr;
 
 use ash::vk;
 
-use crate::harness::{Gpu, own};
+use crate::harness::{Gpu, RGBA8, entry, own};
 
 #[test]
 fn a_device_has_the_functions_of_its_version_and_of_its_enabled_extensions() {
@@ -23,6 +23,39 @@ fn a_device_has_the_functions_of_its_version_and_of_its_enabled_extensions() {
     {
         assert!(!has(name), "{name:?}");
     }
+}
+
+#[test]
+fn maintenance5_hides_the_functions_of_later_versions() {
+    let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_2);
+    let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0])];
+    let extensions = [ash::khr::dynamic_rendering::NAME.as_ptr(), ash::khr::maintenance5::NAME.as_ptr()];
+    let mut feature = vk::PhysicalDeviceMaintenance5FeaturesKHR::default().maintenance5(true);
+    let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+    unsafe {
+        let instance =
+            entry().create_instance(&vk::InstanceCreateInfo::default().application_info(&application), None).unwrap();
+        let physical = instance.enumerate_physical_devices().unwrap()[0];
+        let device = instance.create_device(physical, &info.push_next(&mut feature), None).unwrap();
+        let has = |name: &CStr| instance.get_device_proc_addr(device.handle(), name.as_ptr()).is_some();
+        assert_eq!(
+            [c"vkWaitSemaphores", c"vkCmdBeginRenderingKHR", c"vkCmdBeginRendering"].map(has),
+            [true, true, false]
+        );
+        device.destroy_device(None);
+        instance.destroy_instance(None);
+    }
+}
+
+#[test]
+fn an_unknown_tiling_is_not_supported() {
+    let gpu = Gpu::new();
+    let info = vk::PhysicalDeviceImageFormatInfo2::default().ty(vk::ImageType::TYPE_2D).format(RGBA8);
+    let info = info.usage(vk::ImageUsageFlags::SAMPLED).tiling(vk::ImageTiling::DRM_FORMAT_MODIFIER_EXT);
+    let answer = unsafe {
+        gpu.instance.get_physical_device_image_format_properties2(gpu.physical, &info, &mut Default::default())
+    };
+    assert_eq!(answer, Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED));
 }
 
 #[test]
