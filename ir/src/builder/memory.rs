@@ -112,7 +112,8 @@ impl Builder {
         self.access(Op::Store(address.access(Type::I32, width, 1)), address, &[value], Type::I32, 0);
     }
 
-    /// Applies `op` to an aligned integer, lane after lane, and gives the old values.
+    /// Applies `op` to an integer, lane after lane, and gives the old values. Unless the memory is exclusive, a
+    /// misaligned address counts as out of bounds.
     pub fn atomic(&self, op: AtomicOp, address: Address, value: Value) -> Value {
         self.atomic_with(op, address, value, value)
     }

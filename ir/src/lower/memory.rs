@@ -29,6 +29,10 @@ pub fn lower(copy: &Rebuild, shapes: &Shapes, inst: &InstData, access: Access, l
     let is_uniform = !is_varying(1) && !is_varying(2) && access.pattern != Pattern::QuadContiguous;
     let is_bounded = b.as_constant(limit) != Some(UNBOUNDED.into());
     let in_bounds = if is_bounded { in_bounds(b, access, offset, limit) } else { b.value(true) };
+    // A misaligned locked instruction faults on some CPUs, and stalls every core on others.
+    let is_locked = matches!(inst.op, Op::Atomic(..)) && !access.flags.contains(MemoryFlags::EXCLUSIVE);
+    let is_aligned = || b.eq(b.and(b.add(b.add(b.narrow(base), access.displacement), offset), access.bytes() - 1), 0);
+    let in_bounds = if is_locked { b.and(in_bounds, is_aligned()) } else { in_bounds };
     let any_lane = || if lanes.may_be_empty { b.and(in_bounds, b.any(lanes.mask)) } else { in_bounds };
     let mask = || b.and(lanes.mask, in_bounds);
     // Where the offset is uniform, a back end tests all lanes at once against the limit.

@@ -112,3 +112,22 @@ fn constants_that_are_pushed_for_draws_leave_those_of_dispatches_alone() {
     });
     assert_eq!(buffer.read(), [1]);
 }
+
+/// Vulkan leaves this undefined, but it must not raise a signal.
+#[test]
+fn a_misaligned_atomic_is_dropped() {
+    let gpu = Gpu::new();
+    let (buffer, layout) = (gpu.buffer(&[0; 32]), gpu.layout(&[]));
+    let address =
+        unsafe { gpu.get_buffer_device_address(&vk::BufferDeviceAddressInfo::default().buffer(buffer.handle)) };
+    let text = "layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };
+        layout(push_constant) uniform Root { Word aligned, misaligned; };
+        void main() { atomicAdd(aligned.value, 5); atomicAdd(misaligned.value, 1); atomicExchange(misaligned.value, 1); }";
+    gpu.run(|cmd| unsafe {
+        gpu.cmd_bind_pipeline(cmd, Point::COMPUTE, gpu.compute(layout, text));
+        let pointers = [address, address + 62].map(u64::to_ne_bytes);
+        gpu.cmd_push_constants(cmd, layout, vk::ShaderStageFlags::ALL, 0, pointers.as_flattened());
+        gpu.cmd_dispatch(cmd, 1, 1, 1);
+    });
+    assert_eq!(buffer.read(), [&[5][..], &[0; 31]].concat());
+}
