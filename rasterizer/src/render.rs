@@ -82,6 +82,10 @@ impl Rasterizer {
         loop {
             // SAFETY: the caller vouches for the draws.
             let chunks = self.jit.time("geometry", || unsafe { self.run_geometry(&mut jobs, &scene) });
+            // Kernels find triangles and varyings with 32-bit offsets.
+            if chunks.iter().any(|chunk| chunk.bytes() > i32::MAX as usize) {
+                return Err(Error::Unsupported("one primitive turns into over 2 GiB of geometry".into()));
+            }
             let segment = Segment::new(pass, draws, &targets, grid, &chunks, jobs.is_empty());
             let tiles = segment.tiles(&mut is_begun);
 

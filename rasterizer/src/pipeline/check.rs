@@ -6,6 +6,9 @@ use super::{MAX_DISTANCES, MAX_GEOMETRY_INVOCATIONS, MAX_GEOMETRY_VERTICES, Stag
 use crate::capture::CaptureLayout;
 use crate::{Error, PipelineState, Topology, samples};
 
+/// Several times what Vulkan's limits allow. Kernels find a vertex's record with 32-bit offsets.
+const MAX_OUTPUT_WORDS: usize = 2048;
+
 impl Stages<'_> {
     /// Fails if the stages cannot be compiled for this state. It compiles nothing.
     pub fn check(self, state: &PipelineState) -> Result<(), Error> {
@@ -26,6 +29,9 @@ impl Stages<'_> {
         }
         CaptureLayout::check(self.last_before_rasterizer())?;
         for shader in self.before_rasterizer().chain(self.fragment) {
+            if shader.outputs().len() > MAX_OUTPUT_WORDS {
+                return Err(Error::Unsupported(format!("a shader with over {MAX_OUTPUT_WORDS} output components")));
+            }
             for Varying { slot, .. } in shader.inputs().iter().chain(shader.outputs()) {
                 if let &Slot::BuiltIn(built_in, index) = slot
                     && !is_provided(shader.stage(), built_in, index)

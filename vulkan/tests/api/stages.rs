@@ -137,3 +137,11 @@ fn every_stage_has_the_subgroup_size_that_is_reported() {
     }
     assert!(Config { subgroup_size: Some(24), ..Config::default() }.check().is_err());
 }
+
+#[test]
+fn a_stage_with_far_too_many_outputs_is_refused() {
+    let outputs = (1..4).map(|n| format!("layout(location = {}) out vec4 many{n}[256];", 256 * n));
+    let vertex =
+        &(String::from_iter(outputs) + "void main() { many1[0] = many2[0] = many3[0] = gl_Position = vec4(1); }");
+    assert_eq!(Gpu::new().graphics(Graphics { vertex, ..Default::default() }), Err(vk::Result::ERROR_UNKNOWN));
+}
