@@ -217,6 +217,13 @@ impl Recorder {
         if source.view.state.format.is_integer() != target.view.state.format.is_integer() {
             return Err(Error::unsupported("a blit between integers and floats"));
         }
+        if let TransferKind::Resolve { samples } = kind {
+            ensure!(
+                samples == source.samples(),
+                "a resolve of {samples} samples reads an image with {}",
+                source.samples()
+            );
+        }
         let transfer = Transfer::new(kind, &source.view, from, &target.view, to);
         self.push(Command::Blit(Box::new(Blit { transfer, _views: views.clone() })));
         Ok(())

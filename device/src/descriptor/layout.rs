@@ -102,8 +102,10 @@ impl SetLayout {
             if is_inline && count > limits::INLINE_BLOCK_BYTES {
                 return Err(Error::unsupported(format!("an inline uniform block of {count} bytes")));
             }
-            // A small binding gets its full count, which keeps its code simple.
-            let is_variable = is_variable && !is_inline && count > LONGEST_PLAIN_ARRAY;
+            // A small binding gets its full count, which keeps its code simple. So do dynamic buffers, whose slots
+            // are in the root, where there is no count.
+            let may_vary = matches!(kind, DescriptorKind::Buffer | DescriptorKind::Image);
+            let is_variable = is_variable && may_vary && count > LONGEST_PLAIN_ARRAY;
             let layout = BindingLayout {
                 binding,
                 kind,

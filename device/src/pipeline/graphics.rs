@@ -39,7 +39,9 @@ pub(crate) struct Formats {
 impl GraphicsState {
     /// Refuses now what would otherwise fail at the first draw.
     pub(super) fn check(&self, stages: Stages) -> Result<()> {
-        for &VertexAttribute { binding, format, .. } in &self.attributes {
+        for &VertexAttribute { binding, format, offset, .. } in &self.attributes {
+            // Generated code adds it as a signed number, and trusts the sum.
+            ensure!(offset <= limits::BUFFER_RANGE / 2, "a vertex attribute cannot be at offset {offset}");
             ensure!((binding as usize) < limits::VERTEX_BUFFERS, "there is no vertex binding {binding}");
             if !format.buffer_features().contains(Features::VERTEX_BUFFER) {
                 return Err(Error::unsupported(format!("a vertex attribute of {format:?}")));

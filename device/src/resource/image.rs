@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use softlane_rasterizer::Surface;
+use softlane_rasterizer::{MAX_SIZE, Surface};
 use softlane_texel::{
     Aspect, ImageLayout, LevelLayout, MAX_IMAGE_BYTES, MAX_LEVELS, SamplerDescriptor, SamplerState, View, ViewInfo,
     ViewKind,
@@ -23,11 +23,15 @@ impl Image {
         if format.image_features().is_empty() {
             return Err(Error::unsupported(format!("an image of {format:?}")));
         }
-        let texels: u128 = extent.into_iter().chain([layers]).map(u128::from).product();
-        ensure!(texels > 0 && (1..=64).contains(&samples), "an image has no texels");
+        ensure!(!extent.contains(&0) && layers > 0 && (1..=64).contains(&samples), "an image has no texels");
+        // The sampler finds texels with floats, which are exact only so far.
+        if extent.into_iter().chain([layers]).any(|length| length > MAX_SIZE) {
+            return Err(Error::unsupported(format!("an image with over {MAX_SIZE} layers or texels a side")));
+        }
         ensure!((1..=MAX_LEVELS).contains(&(levels as usize)), "an image cannot have {levels} levels");
+        let texels: u64 = extent.into_iter().chain([layers]).map(u64::from).product();
         // The first test keeps the sums of the second from overflowing.
-        let size = if texels > MAX_IMAGE_BYTES.into() { texels.try_into().unwrap_or(u64::MAX) } else { layout.size() };
+        let size = if texels > MAX_IMAGE_BYTES { texels } else { layout.size() };
         if size > MAX_IMAGE_BYTES {
             return Err(Error::OutOfMemory(size as usize));
         }
@@ -67,11 +71,20 @@ pub struct ImageView {
 
 impl ImageView {
     pub fn new(image: &Image, info: ViewInfo) -> Result<Arc<Self>> {
-        let ViewInfo { format, aspect, levels, layers, .. } = &info;
+        let ViewInfo { kind, format, aspect, levels, layers, .. } = &info;
         let stored = if format.is_ycbcr() { format.aspects().each().next().unwrap_or(*aspect) } else { *aspect };
-        let first = image.level(stored, levels.start)?;
         ensure!(!levels.is_empty() && levels.end <= image.layout.levels, "the image lacks the levels {levels:?}");
-        ensure!(!layers.is_empty() && layers.end <= first.slices, "the image lacks the layers {layers:?}");
+        // A 3D image has the fewest slices in its last level.
+        let slices = image.level(stored, levels.end - 1)?.slices;
+        ensure!(!layers.is_empty() && layers.end <= slices, "the image lacks the layers {layers:?}");
+        let ([width, height, _], blocks) = (image.layout.extent, image.layout.format.stored_extent(stored));
+        let is_square = width == height && !format.is_ycbcr() && (format.is_compressed() || blocks[0] == blocks[1]);
+        let has_shape = match kind {
+            ViewKind::D3 => layers.start == 0,
+            ViewKind::Cube | ViewKind::CubeArray => is_square && layers.len() >= 6,
+            _ => true,
+        };
+        ensure!(has_shape, "the layers {layers:?} of a {width}x{height} image make no {kind:?} view");
         let fits = format.can_view(image.layout.format, *aspect)
             && (!matches!(aspect, Aspect::Depth | Aspect::Stencil) || *format == image.layout.format);
         ensure!(fits, "an image of {:?} cannot be viewed as {format:?}", image.layout.format);
@@ -129,4 +142,43 @@ impl ImageView {
 pub struct Sampler {
     pub state: SamplerState,
     pub descriptor: SamplerDescriptor,
+}
+
+#[cfg(test)]
+mod tests {
+    use softlane_texel::{Filter, Format, Swizzle, TransferKind};
+
+    use super::*;
+    use crate::{ImagePart, Recorder};
+
+    const FORMAT: Format = Format::R8G8B8A8_UNORM;
+
+    fn image(extent: [u32; 3], levels: u32, layers: u32) -> Result<Image> {
+        let image = Image::new(ImageLayout { format: FORMAT, extent, levels, layers, samples: 1 })?;
+        image.bind(&Memory::new(image.size())?, 0).map(|()| image)
+    }
+
+    #[test]
+    fn a_view_cannot_show_more_than_its_image_has() {
+        let fits = |extent, levels, count, kind, layers| {
+            let (aspect, swizzle) = (Aspect::Color, Swizzle::IDENTITY);
+            let info = ViewInfo { kind, format: FORMAT, aspect, swizzle, levels: 0..levels, layers };
+            ImageView::new(&image(extent, levels, count).unwrap(), info).is_ok()
+        };
+        assert!(fits([8, 8, 1], 2, 6, ViewKind::Cube, 0..6) && fits([8, 8, 8], 1, 1, ViewKind::D2, 7..8));
+        assert!(!fits([8, 8, 1], 1, 6, ViewKind::Cube, 1..6));
+        assert!(!fits([8, 1, 1], 1, 6, ViewKind::CubeArray, 0..6));
+        assert!(!fits([8, 8, 8], 1, 1, ViewKind::D3, 7..8));
+        assert!(!fits([8, 8, 8], 2, 1, ViewKind::D2, 7..8));
+        assert!(image([MAX_SIZE + 1, 1, 1], 1, 1).is_err() && image([1; 3], 1, MAX_SIZE + 1).is_err());
+    }
+
+    #[test]
+    fn a_resolve_cannot_read_more_samples_than_its_image_has() {
+        let (image, corners) = (image([4, 4, 1], 1, 1).unwrap(), [[0; 3], [4, 4, 1]]);
+        let part = ImagePart { image: &image, aspect: Aspect::Color, level: 0 };
+        let record = |kind| Recorder::default().transfer(kind, part, corners, part, corners);
+        assert!(record(TransferKind::Blit(Filter::Linear)).is_ok());
+        assert!(record(TransferKind::Resolve { samples: 4 }).is_err());
+    }
 }

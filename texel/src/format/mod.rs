@@ -184,7 +184,7 @@ impl Format {
     }
 
     /// The texels of the image that one stored texel of an aspect covers.
-    pub(crate) fn stored_extent(self, aspect: Aspect) -> [u32; 3] {
+    pub fn stored_extent(self, aspect: Aspect) -> [u32; 3] {
         match self.ycbcr().and_then(|ycbcr| Some(ycbcr.scale(ycbcr.stored(aspect)?))) {
             Some([x, y]) => [x, y, 1],
             None => self.compression().map_or([1; 3], |(scheme, _)| scheme.block_extent()),

@@ -20,7 +20,7 @@ use smallvec::SmallVec;
 use softlane_ir::{Address, Builder, Type, Value};
 
 use crate::level::Spread;
-use crate::{AddressMode, Filter, Image, Reduction, SamplerDescriptor, SamplerState};
+use crate::{AddressMode, Filter, Image, Reduction, SamplerDescriptor, SamplerState, Swizzle, ViewKind, ViewState};
 use cube::Face;
 use footprint::{Reach, Taps};
 use lod::{Anisotropy, Detail};
@@ -76,7 +76,7 @@ impl<'a> Lookup<'a> {
 
 impl Image {
     pub fn sample(&self, b: &Builder, sampler: &Sampler, lookup: &Lookup) -> [Value; 4] {
-        self.swizzle(b, || match self.state.ycbcr.zip(sampler.state.conversion) {
+        self.sampled().swizzle(b, || match self.state.ycbcr.zip(sampler.state.conversion) {
             Some((format, conversion)) => conversion.sample(b, format, *self, *sampler, lookup),
             None => Sampling::new(b, *self, *sampler, lookup).sample(),
         })
@@ -86,8 +86,14 @@ impl Image {
     pub fn gather(&self, b: &Builder, sampler: &Sampler, lookup: &Lookup, component: usize) -> [Value; 4] {
         let texels = std::cell::LazyCell::new(|| Sampling::new(b, *self, *sampler, lookup).gather());
         [2, 3, 1, 0].map(|corner: usize| {
-            self.component(b, self.state.swizzle[component], |channel| texels[corner % texels.len()][channel])
+            self.component(b, self.sampled().state.swizzle[component], |channel| texels[corner % texels.len()][channel])
         })
+    }
+
+    /// A texel buffer may be empty, or too long for floats to find its texels, so to a sampler it is all zeros.
+    fn sampled(&self) -> Self {
+        let swizzle = if self.state.kind == ViewKind::Buffer { [Swizzle::Zero; 4] } else { self.state.swizzle };
+        Self { state: ViewState { swizzle, ..self.state }, ..*self }
     }
 
     /// The level that `sample` would read, and the level of detail before it is clamped.

@@ -169,3 +169,20 @@ fn blocks_that_a_shader_writes_can_be_sampled() {
     let colors = sample(&gpu, texels, Default::default(), [[0.25, 0.5], [0.75, 0.5]]);
     assert_eq!(colors, [[255, 0, 0, 255], [0, 0, 255, 255]]);
 }
+
+/// Vulkan leaves this undefined, but it must not read outside the buffer.
+#[test]
+fn a_texel_buffer_is_zeros_to_a_sampler() {
+    let gpu = Gpu::new();
+    let (texels, result) = (gpu.buffer(&[u32::MAX; 4]), gpu.buffer(&[7]));
+    let info = vk::BufferViewCreateInfo::default().buffer(texels.handle).format(Format::R8G8B8A8_UNORM);
+    let views = [own!(gpu, create_buffer_view, destroy_buffer_view, info.range(vk::WHOLE_SIZE))];
+    let set = gpu.set(&[(Type::UNIFORM_TEXEL_BUFFER, 1), (Type::STORAGE_BUFFER, 1)], Default::default());
+    gpu.write(set.1, 0, Type::UNIFORM_TEXEL_BUFFER, vk::WriteDescriptorSet::default().texel_buffer_view(&views));
+    gpu.write(set.1, 1, Type::STORAGE_BUFFER, vk::WriteDescriptorSet::default().buffer_info(&result.info()));
+    let text = "layout(binding = 0) uniform sampler2D picture;
+        layout(binding = 1) buffer Out { uint color; };
+        void main() { color = packUnorm4x8(textureLod(picture, vec2(0.5), 0) + textureGather(picture, vec2(0.5))); }";
+    gpu.run(|cmd| gpu.dispatch(cmd, set, &[], text));
+    assert_eq!(result.read(), [0]);
+}
