@@ -44,7 +44,8 @@ impl Messengers {
         let labels: Vec<_> = labels.iter().map(|label| c_string(label)).collect();
         let labels: Vec<_> = labels.iter().map(|label| vk::DebugUtilsLabelEXT::default().label_name(label)).collect();
         let data = vk::DebugUtilsMessengerCallbackDataEXT::default().message_id_name(&name).message_id_number(number);
-        // SAFETY: the data is well formed, and programs promise that their callbacks may run on any thread.
+        // SAFETY: the data is well formed. Vulkan has callbacks run on the thread of a call, but findings come from
+        // the queue's: a program that asks for them accepts that, as the manual says.
         unsafe { self.submit(severity, Kind::VALIDATION, &data.message(&message).cmd_buf_labels(&labels)) }
     }
 
