@@ -1,6 +1,6 @@
 """FFmpeg: Vulkan filters and the compute FFV1 encoder against its CPU code; a libplacebo upscale.
 
-The flip and transpose filters are left out: in this version their output is wrong on lavapipe.
+The flip filters are left out: in this version they write one pixel too far.
 """
 
 # conda: conda ffmpeg=9.0.2
