@@ -73,6 +73,8 @@ fn input_and_signals_are_passed_on() {
     send(&child, Signal::SIGUSR1);
     assert_eq!(child.wait().unwrap().code(), Some(42));
 
+    assert_eq!(output(&mut shell(&[], "kill -USR1 $PPID; sleep 0.2")).status, 0);
+
     for signal in [Signal::SIGTERM, Signal::SIGKILL] {
         let (child, _) = start("echo ready; exec sleep 1000");
         send(&child, signal);

@@ -58,7 +58,8 @@ pub struct Arguments {
     #[arg(long = "screenshot", value_name = "FRAME=OUT.png")]
     screenshots: Vec<Screenshot>,
     /// The program and its arguments
-    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
+    #[arg(value_name = "PROGRAM", required = true, trailing_var_arg = true)]
+    #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
     #[command(flatten)]
     checking: checking::Arguments,
@@ -150,9 +151,7 @@ fn explain_disuse(arguments: &Arguments, events: &str) {
         if let Err(missing) = info::loader() {
             warn(format_args!("  the Vulkan loader is {missing}"));
         } else if arguments.gl {
-            warn(
-                "  --gl needs Mesa's Zink (Debian: libgl1-mesa-dri) and, for most programs, a display such as xvfb-run's",
-            );
+            warn("  --gl needs Mesa's Zink (Debian: libgl1-mesa-dri), and most programs a display such as xvfb-run's");
         }
     } else if !Event::Device.is_in(events) {
         warn(format_args!("warning: {program} found softlane but made no device on it"));

@@ -36,7 +36,8 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
         let Some(received) = signals.read_signal()? else { continue };
         let (number, is_from_a_process) = (received.ssi_signo.cast_signed(), received.ssi_code <= 0);
         // What the terminal sends goes to the whole group, so the program has it already.
-        if is_from_a_process {
+        // Nor does the program want its own back.
+        if is_from_a_process && received.ssi_pid != child.id() {
             // SAFETY: a plain system call. `nix` has no names for the real-time signals.
             unsafe { nix::libc::kill(child.id().cast_signed(), number) };
         }

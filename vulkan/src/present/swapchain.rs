@@ -1,5 +1,5 @@
-//! Swapchains. Presenting is a job of the queue, behind the frame's rendering, so no frame is dropped and the application
-//! can go on with the next one. Images are acquired in the order in which they were presented.
+//! Swapchains. Presenting is a job of the queue, behind the frame's rendering, so no frame is dropped and the
+//! application can go on with the next one. Images are acquired in the order in which they were presented.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};

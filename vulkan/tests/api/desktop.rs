@@ -96,9 +96,11 @@ fn the_older_subgroup_operations_work() {
         layout(local_size_x = 16) in;
         layout(binding = 0) buffer Out { uvec4 results[]; };
         void main() {
-            uint lane = gl_SubGroupInvocationARB, votes = uint(anyInvocationARB(lane == 3)) + 2 * uint(allInvocationsARB(lane > 0));
+            uint lane = gl_SubGroupInvocationARB;
+            uint votes = uint(anyInvocationARB(lane == 3)) + 2 * uint(allInvocationsARB(lane > 0));
             uint rotated = subgroupRotate(lane, 3) + 100 * subgroupClusteredRotate(lane, 1, 4);
-            results[lane] = uvec4(ballotARB(lane % 4 == 1) & gl_SubGroupLeMaskARB, readInvocationARB(lane * 2, 5), votes, rotated);
+            uint64_t earlier = ballotARB(lane % 4 == 1) & gl_SubGroupLeMaskARB;
+            results[lane] = uvec4(earlier, readInvocationARB(lane * 2, 5), votes, rotated);
         }";
     let gpu = Gpu::new();
     let (out, set) = storage(&gpu, &[0; 64]);
