@@ -94,7 +94,7 @@ impl Assigner<'_> {
         let ty = self.program.ty(id)?;
         self.align(ty);
         match &ty.kind {
-            TypeKind::Scalar(_) | TypeKind::Vector { .. } => {
+            TypeKind::Scalar(_) | TypeKind::Vector { .. } | TypeKind::Pointer(_) => {
                 let first = self.next_location.ok_or_else(|| malformed!("an interface variable has no Location"))?;
                 let components = qualifiers.component..qualifiers.component + packed_size(&ty.packed) / 4;
                 self.next_location = first.checked_add(components.end.div_ceil(4));
