@@ -18,7 +18,7 @@ use crate::{Run, lock};
 
 /// These bound what one group can make the checker keep between two barriers.
 const MAX_DOUBTS: usize = 1 << 12;
-const MAX_AGREEMENTS: usize = 1 << 22;
+const MAX_AGREEMENTS: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct History {
