@@ -118,18 +118,7 @@ pub fn identify(key: impl Hash) -> String {
     format!("{:016x}", FxBuildHasher.hash_one(key))
 }
 
-pub fn stage_name(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Vertex => "vertex",
-        Stage::TessellationControl => "tessellation control",
-        Stage::TessellationEvaluation => "tessellation evaluation",
-        Stage::Geometry => "geometry",
-        Stage::Fragment => "fragment",
-        Stage::Compute => "compute",
-    }
-}
-
 pub fn source(module: &Module, stage: Stage, instruction: u32) -> Source {
     let softlane_shader::SourceLine { instruction, function, file, line, text } = module.source_at(instruction);
-    Source { stage: stage_name(stage).into(), function, instruction, file, line, text }
+    Source { stage: stage.name().into(), function, instruction, file, line, text }
 }

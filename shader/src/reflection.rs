@@ -29,6 +29,18 @@ impl Stage {
         Self::Fragment,
         Self::Compute,
     ];
+
+    /// As messages spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vertex => "vertex",
+            Self::TessellationControl => "tessellation control",
+            Self::TessellationEvaluation => "tessellation evaluation",
+            Self::Geometry => "geometry",
+            Self::Fragment => "fragment",
+            Self::Compute => "compute",
+        }
+    }
 }
 
 /// One 32-bit word of a stage interface.

@@ -185,7 +185,7 @@ impl<'a> InterfaceJson<'a> {
         };
         Self {
             entry_point: &interface.entry_point,
-            stage: table::stage_name(interface.stage),
+            stage: interface.stage.name(),
             shaders,
             inputs: interface.inputs.iter().map(variable).collect(),
             outputs: interface.outputs.iter().map(variable).collect(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use softlane_shader::{Block, BlockKind, InterfaceMember, Interpolation, Sampling, Slot, Stage};
+use softlane_shader::{Block, BlockKind, InterfaceMember, Interpolation, Sampling, Slot};
 
 use super::grid::{Grid, optional};
 use super::outline::{Row, elements_within, inner_padding, majorness, outline, type_name};
@@ -34,7 +34,7 @@ impl Layouts {
         self.interfaces.iter().flat_map(|listed @ Listed { item: interface, .. }| {
             let sides = [("inputs", &interface.inputs), ("outputs", &interface.outputs)];
             sides.into_iter().filter(|(_, members)| !members.is_empty()).map(move |(side, members)| {
-                let (stage, name) = (stage_name(interface.stage), &interface.entry_point);
+                let (stage, name) = (interface.stage.name(), &interface.entry_point);
                 let headings = ["path", "type", "location", "component", "built-in", "qualifiers"];
                 let rows = members.iter().map(interface_row).collect();
                 (format!("{side} of the {stage} entry point {name}{}", listed.origin()), Grid { headings, rows })
@@ -51,17 +51,6 @@ pub fn kind_name(kind: BlockKind) -> &'static str {
         BlockKind::Workgroup => "workgroup",
         BlockKind::ShaderRecord => "shader record",
         BlockKind::DeviceAddress => "device address",
-    }
-}
-
-pub fn stage_name(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Vertex => "vertex",
-        Stage::TessellationControl => "tessellation control",
-        Stage::TessellationEvaluation => "tessellation evaluation",
-        Stage::Geometry => "geometry",
-        Stage::Fragment => "fragment",
-        Stage::Compute => "compute",
     }
 }
 

@@ -14,7 +14,6 @@ use softlane_device::{
 use softlane_shader::{InterfaceMember, ScalarKind, Slot, Stage};
 
 use super::error::{Result, invalid};
-use super::stages::stage_name;
 use super::stored::StoredImage;
 use super::{Cull, Draw, Pipeline, Pixels, Topology};
 use crate::check::Level;
@@ -144,7 +143,7 @@ impl Pipeline {
                 input.locations > 0 && has(pair[1].inputs()) && !has(pair[0].outputs())
             };
             if let Some(input) = entry.interface.inputs.iter().find(is_unfed) {
-                let [before, stage] = [&pair[0], &pair[1]].map(|shader| stage_name(shader.stage()));
+                let [before, stage] = [&pair[0], &pair[1]].map(|shader| shader.stage().name());
                 return Err(invalid!("the {before} shader has no output for the {stage} shader's `{}`", input.path));
             }
         }

@@ -25,7 +25,7 @@ impl Compiled {
             Self { path: source.path().into(), spirv, only: source.given_stage(), declarations: Default::default() };
         compiled.reflect()?;
         if compiled.entry_points().next().is_none() {
-            let stage = compiled.only.map(|stage| format!("{} ", stage_name(stage))).unwrap_or_default();
+            let stage = compiled.only.map(|stage| format!("{} ", stage.name())).unwrap_or_default();
             return Err(compiled.blame(format!("there is no {stage}entry point")));
         }
         Ok(compiled)
@@ -142,7 +142,7 @@ impl Stages {
 
     fn required(&self, stage: Stage, work: &str) -> Result<EntryPoint<'_>> {
         self.entry_point(stage)?.ok_or_else(|| {
-            invalid!("{work} needs a {} shader, and there is only {}", stage_name(stage), list(self.entry_points()))
+            invalid!("{work} needs a {} shader, and there is only {}", stage.name(), list(self.entry_points()))
         })
     }
 
@@ -178,19 +178,7 @@ impl Stages {
 }
 
 fn list<'a>(entries: impl Iterator<Item = EntryPoint<'a>>) -> String {
-    let describe =
-        |entry: EntryPoint| format!("`{}` ({})", entry.interface.entry_point, stage_name(entry.interface.stage));
+    let describe = |entry: EntryPoint| format!("`{}` ({})", entry.interface.entry_point, entry.interface.stage.name());
     let entries = Vec::from_iter(entries.map(describe));
     if entries.is_empty() { "none".into() } else { entries.join(", ") }
-}
-
-pub fn stage_name(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Vertex => "vertex",
-        Stage::TessellationControl => "tessellation control",
-        Stage::TessellationEvaluation => "tessellation evaluation",
-        Stage::Geometry => "geometry",
-        Stage::Fragment => "fragment",
-        Stage::Compute => "compute",
-    }
 }

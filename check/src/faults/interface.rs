@@ -2,7 +2,7 @@
 
 use softlane_shader::{InterfaceMember, Shader, Slot, Stage, Varying};
 
-use crate::tally::{identify, source, stage_name};
+use crate::tally::{identify, source};
 use crate::{Finding, Kind, Occurrence};
 
 /// Checks the shaders of a graphics pipeline, which are in order, and the locations of its vertex attributes.
@@ -77,8 +77,7 @@ fn unmatched(
         source_of(word).is_some_and(|output| output.words.iter().filter(is_beside).any(|it| earlier.writes(it.slot)))
     };
     let word = read.iter().find(|word| !is_written(word))?;
-    let (from, what) =
-        (stage_name(earlier.stage()), format!("{} input {}", stage_name(shader.stage()), describe(input)));
+    let (from, what) = (earlier.stage().name(), format!("{} input {}", shader.stage().name(), describe(input)));
     if let Some(output) = source_of(word) {
         let message = format!("{what} reads the {from} output `{}`, which nothing writes", output.path);
         return Some((**word, Finding::new(message, format!("write `{}` in the {from} shader", output.path))));
