@@ -59,7 +59,8 @@ fn main() -> Result<ExitCode> {
         }
         let [bare, library] = times.map(|mut times| {
             times.sort_by(f64::total_cmp);
-            times[times.len() / 2]
+            // Other programs only ever add time, so the fastest tenth is steadier than the median.
+            times[times.len() / 10]
         });
         let added = (library / bare - 1.0) * 100.0;
         println!("{name:<38} device {bare:8.3} ms   library {library:8.3} ms   {added:+5.1}%");

@@ -16,6 +16,7 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// GLSL, WGSL, SPIR-V or SPIR-V assembly, and how to compile it. HLSL and Slang come as SPIR-V.
 #[derive(Clone, Debug)]
+#[cfg_attr(not(feature = "glsl"), expect(dead_code, reason = "some settings are for GLSL alone"))]
 pub struct ShaderSource {
     /// Names the shader in messages, and anchors its includes.
     pub(super) path: PathBuf,
