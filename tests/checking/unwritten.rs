@@ -2,7 +2,7 @@
 
 use softlane::check::Kind::UnwrittenMemory;
 
-use crate::harness::{compute, draw, finds, is_clean};
+use crate::harness::{Compute, compute, draw, finds, is_clean};
 
 const HIT: &str = "bool hit(uint i, out float t) { if (i % 2 == 0) return false; t = 1; return true; }";
 
@@ -39,6 +39,18 @@ fn the_use_of_an_unwritten_variable_is_found() {
     );
     let fragment = "layout(location = 0) out vec4 color; void main() { vec4 c; c.rgb = vec3(1); color = c; }";
     finds(draw(&[("fragment", fragment)]), UnwrittenMemory, &["`c.w`", "64 times"]);
+}
+
+#[test]
+fn an_image_uses_only_the_channels_that_it_has() {
+    let with = |body| Compute {
+        buffers: "IMAGE a FORMAT R32G32_UINT DIM_2D WIDTH 64 HEIGHT 1 FILL 0",
+        bindings: "BIND BUFFER a AS storage_image DESCRIPTOR_SET 0 BINDING 1",
+        ..compute("layout(binding = 1, rg32ui) uniform uimage2D target;", body)
+    };
+    is_clean(with("uvec4 v; v.xy = uvec2(i); imageStore(target, ivec2(i, 0), v);"));
+    finds(with("uvec4 v; v.x = i; imageStore(target, ivec2(i, 0), v);"), UnwrittenMemory, &["`v.y`"]);
+    finds(with("ivec2 at; at.x = int(i); imageStore(target, at, uvec4(i));"), UnwrittenMemory, &["`at.y`"]);
 }
 
 #[test]

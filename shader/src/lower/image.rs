@@ -186,6 +186,7 @@ impl<'a> Lowerer<'a> {
                 let ty = image.state.format.channel_type();
                 let channel = |index: usize| value.get(index).map_or(b.zero(ty), |&x| b.bitcast(widen(x), ty));
                 self.probe_texel(Verb::Write, handle, image, texel.location(), self.type_of(instruction.id(2)), &value);
+                self.probe_texel_use(instruction.id(2), image.state.format);
                 image.write(b, texel.location(), [0, 1, 2, 3].map(channel));
                 Scalars::new()
             };

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use rspirv::spirv::Op;
 use softlane_ir::Value;
+use softlane_texel::Format;
 
 use crate::error::Result;
 use crate::lower::Lowerer;
@@ -141,6 +142,11 @@ impl<'a> Lowerer<'a> {
                 return self.set_tags(first, None);
             }
             Op::Store | Op::ReturnValue | Op::Phi => None,
+            // The texel waits for `probe_texel_use`, which knows the image's format.
+            Op::ImageWrite => {
+                let others = instruction.likely_ids().filter(|&id| id != instruction.id(2));
+                return others.for_each(|id| self.probe_use(self.tags(id)));
+            }
             Op::ExtInst if matches!(self.program.import(first), Ok(InstructionSet::NonSemantic)) => None,
             _ if !instruction.likely_ids().any(is_tagged) => None,
             _ => self.copied_tags(instruction).or_else(|| {
@@ -149,6 +155,13 @@ impl<'a> Lowerer<'a> {
             }),
         };
         self.set_tags(instruction.result, tags);
+    }
+
+    /// For a value that is written to an image, which keeps only the channels of its format.
+    pub fn probe_texel_use(&self, texel: Id, format: Format) {
+        let is_kept = |(tag, channel): (Value, Option<_>)| channel.map(|_| tag);
+        let tags = self.probes().history.then(|| self.tags(texel)).flatten();
+        self.probe_use(tags.map(|tags| tags.into_iter().zip(format.channels()).filter_map(is_kept).collect()));
     }
 
     /// After an instruction that has moved a value to a variable, or out of a function.
