@@ -135,7 +135,7 @@ impl Layouts {
         self.one_of(|_| true).unwrap_or_else(|| Err(Error::new(self.listing())))
     }
 
-    /// The block that a host's type is meant for: the only one, the one of its name, or the one with a struct of its name.
+    /// The block that a host's type is meant for: that of its name, that with a struct of its name, or the only one.
     pub fn block_for(&self, host: &HostType) -> Result<&Block, Error> {
         let named = || self.one_of(|block| [&block.name].into_iter().chain(&block.instance).any(|n| host.is_called(n)));
         let holding = || self.one_of(|block| host.namesake_in(&block.layout).is_some());

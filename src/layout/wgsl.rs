@@ -31,7 +31,9 @@ fn restore(layout: &Arc<Layout>) -> Arc<Layout> {
     match &layout.shape {
         Shape::Sequence(array) => Layout::new(Shape::Sequence(Sequence { element: restore(&array.element), ..*array })),
         Shape::Struct { name: Some(name), members } if name.starts_with(COPY_PREFIX) => {
-            let is_next_column = |first: &Member, next: &Member| matches!((column(first), column(next)), (Some((a, i)), Some((b, j))) if a == b && i + 1 == j);
+            let is_next_column = |first: &Member, next: &Member| {
+                column(first).is_some_and(|(matrix, index)| column(next) == Some((matrix, index.wrapping_add(1))))
+            };
             let mut members: Vec<_> = members.chunk_by(is_next_column).map(merge).collect();
             if name.contains('<') && members.len() == 1 {
                 return members.remove(0).layout;

@@ -52,7 +52,7 @@ pub struct Case {
 }
 
 impl Suite {
-    /// Runs the scripts, and hands each to `take` in their order, whichever ends first. An error of `take` stops the run.
+    /// Runs the scripts, and hands each to `take` in order, whichever ends first. If that fails, the run stops.
     pub fn run(&self, scripts: &[PathBuf], mut take: impl FnMut(Case) -> Result<(), Error>) -> Result<(), Error> {
         let waiting = Mutex::new(scripts.iter().enumerate());
         let next = || waiting.lock().ok()?.next();

@@ -74,7 +74,8 @@ pub fn json(cases: &[Case]) -> Value {
         })
     };
     let Totals { passed, failed, skipped } = Totals::of(cases);
-    json!({ "passed": passed, "failed": failed, "skipped": skipped, "scripts": Value::from_iter(cases.iter().map(script)) })
+    let scripts = Value::from_iter(cases.iter().map(script));
+    json!({ "passed": passed, "failed": failed, "skipped": skipped, "scripts": scripts })
 }
 
 /// JUnit XML, with one test case for each script.

@@ -32,7 +32,8 @@ fn a_difference_has_a_count_an_error_a_box_and_a_heat_map() {
     folder.call("diff a.png a.png").assert(0, "MATCH a.png: 0 of 100 pixels differ, largest error 0\n");
     let line = "DIFFER b.png: 3 of 100 pixels differ, largest error 40, bounding box 5x6 from (2, 3) to (6, 8)\n";
     folder.call("diff a.png b.png").assert(1, line);
-    let difference = json!({ "pixels": 1, "total": 100, "largest_error": 40.0, "bounding_box": { "x": 6, "y": 4, "width": 1, "height": 1 } });
+    let area = json!({ "x": 6, "y": 4, "width": 1, "height": 1 });
+    let difference = json!({ "pixels": 1, "total": 100, "largest_error": 40.0, "bounding_box": area });
     assert_eq!(
         folder.call("diff a.png b.png --tolerance 2 --json -o heat.png").json()["pictures"][0]["difference"],
         difference

@@ -7,13 +7,14 @@ use softlane_shader::ScalarKind;
 use super::{Base, Field, Struct, comment};
 
 /// The keywords of C and C++, and the names that the output itself uses or that compilers define.
-pub const RESERVED: &str = "NULL alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class \
-    co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype default \
-    delete do double dynamic_cast else enum explicit export extern false float for friend goto if inline int int16_t int32_t \
-    int64_t int8_t linux long mutable namespace new noexcept not not_eq nullptr offsetof operator or or_eq private protected \
-    public register reinterpret_cast requires restrict return short signed size_t sizeof static static_assert static_cast \
-    struct switch template this thread_local throw true try typedef typeid typename typeof uint16_t uint32_t uint64_t \
-    uint8_t union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
+pub const RESERVED: &str = "\
+    NULL alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char class co_await co_return \
+    co_yield compl concept const const_cast consteval constexpr constinit continue decltype default delete do double \
+    dynamic_cast else enum explicit export extern false float for friend goto if inline int int16_t int32_t int64_t \
+    int8_t linux long mutable namespace new noexcept not not_eq nullptr offsetof operator or or_eq private protected \
+    public register reinterpret_cast requires restrict return short signed size_t sizeof static static_assert \
+    static_cast struct switch template this thread_local throw true try typedef typeid typename typeof uint16_t \
+    uint32_t uint64_t uint8_t union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
 
 pub fn print(structs: &[Struct]) -> String {
     let mut text =

@@ -1,13 +1,15 @@
 //! Host structs that match blocks. This module plans their fields; each language has a printer.
 
 mod c;
+mod names;
 mod rust;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use softlane_shader::{Layout, Scalar, ScalarKind, Shape};
 
+use self::names::{Names, comment};
 use super::outline::{majorness, type_name};
 use super::rules::{Rules, by_offset, is_open};
 use super::{Layouts, table};
@@ -237,35 +239,4 @@ impl Plan {
             }
         }
     }
-}
-
-/// The identifiers of one scope.
-struct Names {
-    /// Separated by spaces.
-    reserved: &'static str,
-    taken: HashSet<String>,
-}
-
-impl Names {
-    fn new(reserved: &'static str) -> Self {
-        Self { reserved, taken: HashSet::new() }
-    }
-
-    /// A valid identifier that is as near to `wish` as can be.
-    fn fresh(&mut self, wish: &str) -> String {
-        let mut name = wish.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        if !name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-            name.insert(0, '_');
-        }
-        if self.reserved.split(' ').any(|word| word == name) {
-            name.push('_');
-        }
-        let mut candidates = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}_{number}")));
-        candidates.find(|candidate| self.taken.insert(candidate.clone())).unwrap_or_default()
-    }
-}
-
-/// Text from the shader, made safe for a comment that ends with its line.
-fn comment(text: &str) -> String {
-    text.replace(|c: char| !c.is_ascii_graphic() && c != ' ' || c == '\\' || c == '?', "_")
 }

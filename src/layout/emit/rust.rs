@@ -6,9 +6,11 @@ use softlane_shader::ScalarKind;
 
 use super::{Base, Struct, Type, comment};
 
-pub const RESERVED: &str = "_ Self abstract as async await become box break bytemuck const continue core crate do dyn else \
-    enum extern f32 f64 false final fn for gen i16 i32 i64 i8 if impl in let loop macro match mod move mut override priv pub \
-    ref return self static struct super trait true try type typeof u16 u32 u64 u8 unsafe unsized use usize virtual where while yield";
+pub const RESERVED: &str = "\
+    _ Self abstract as async await become box break bytemuck const continue core crate do dyn else enum extern f32 \
+    f64 false final fn for gen i16 i32 i64 i8 if impl in let loop macro match mod move mut override priv pub ref \
+    return self static struct super trait true try type typeof u16 u32 u64 u8 unsafe unsized use usize virtual where \
+    while yield";
 
 pub fn print(structs: &[Struct]) -> String {
     let mut text = String::from(

@@ -35,7 +35,7 @@ impl<'a> Held<'a> {
 const VERDICT: usize = 8;
 
 impl Agreement {
-    /// `host` may stand for the whole block, for a struct of its name inside it, or for the elements of its only member.
+    /// `host` may stand for the whole block, a struct of its name inside it, or the elements of its only member.
     pub fn between(block: &Layout, host: &HostType) -> Self {
         let mut agreement = Self::default();
         let (part, stride) = counterpart(block, host);
@@ -91,29 +91,20 @@ impl Agreement {
 
     fn compare_array(&mut self, row: usize, part: &Part, array: &Sequence, held: &Held) {
         let (path, ty) = (&part.path, held.ty.unwrapped());
+        let is_short = part.layout.is_leaf() && (1..=64).contains(&part.layout.size);
         let (element, count) = match &ty.shape {
             _ if value::is_flat_array(part.layout, ty) => return,
             HostShape::Array { element, count } => (&**element, *count),
             // Such as a vector's `x`, `y`, `z` and `w`, for four floats.
-            _ if part.layout.is_leaf()
-                && part.layout.size <= 64
-                && value::fit(part.layout, ty, 0).is_ok()
-                && !is_open(part.layout) =>
-            {
-                return;
-            }
+            _ if is_short && value::fit(part.layout, ty, 0).is_ok() => return,
             _ => {
                 let message = format!("`{path}` is {} in the shader, but {} on the host", part.layout, held.ty.name);
                 return self.differ(row, "the type differs", message);
             }
         };
         if let Some(first) = part.child(0) {
-            self.compare(
-                row,
-                &first,
-                &Held { path: format!("{}[0]", held.path), ty: element, ..*held },
-                array.stride.into(),
-            );
+            let element = Held { path: format!("{}[0]", held.path), ty: element, ..*held };
+            self.compare(row, &first, &element, array.stride.into());
         }
         if array.count != Some(1) {
             self.compare_stride(row, path, array.stride, element.size);
@@ -160,22 +151,19 @@ impl Agreement {
                     self.differ(row, "missing on the host", message);
                 }
                 Some(own) => {
-                    if own.offset - held.offset != wanted {
-                        let place = format!(
-                            "`{path}` is at offset {} in the shader, but {} on the host",
-                            member.offset, own.offset
-                        );
-                        let is_overtaken = fields.iter().any(|field| field.offset == wanted && is_member(&field.name));
-                        let mend = match () {
-                            () if is_shuffled => {
-                                "the compiler has reordered the fields, which #[repr(C)] prevents".into()
-                            }
-                            () if is_overtaken && own.offset - held.offset > wanted => {
-                                "the fields are in another order".into()
-                            }
-                            () => mend(wanted, own.offset - held.offset, &format!("before `{}`", own.path)),
+                    let actual = own.offset - held.offset;
+                    if actual != wanted {
+                        let is_overtaken =
+                            || fields.iter().any(|field| field.offset == wanted && is_member(&field.name));
+                        let mend = if is_shuffled {
+                            "the compiler has reordered the fields, which #[repr(C)] prevents".into()
+                        } else if actual > wanted && is_overtaken() {
+                            "the fields are in another order".into()
+                        } else {
+                            mend(wanted, actual, &format!("before `{}`", own.path))
                         };
-                        self.differ(row, "the offset differs", format!("{place}; {mend}"));
+                        let places = format!("{} in the shader, but {} on the host", member.offset, own.offset);
+                        self.differ(row, "the offset differs", format!("`{path}` is at offset {places}; {mend}"));
                     }
                     self.compare(row, &member, &own, 0);
                 }
@@ -184,7 +172,7 @@ impl Agreement {
         pairs.spare.into_iter().for_each(|field| self.add_spare(layout, field, held));
     }
 
-    /// A field that stands for no member is harmless between members, and at the end if its name says that it is padding.
+    /// A field that stands for no member is harmless between members, and at the end if it is named as padding.
     fn add_spare(&mut self, layout: &Layout, field: &HostField, held: &Held) {
         let (own, is_named_padding) = (held.field(field), is_padding(&field.name) || field.name.starts_with('_'));
         let is_between = field.offset < layout.size.into() && lies_in_gap(field, layout);
@@ -218,7 +206,7 @@ fn counterpart<'a>(block: &'a Layout, host: &HostType) -> (Part<'a>, Option<u32>
             _ => None,
         }
     };
-    (!is_block).then(|| host.namesake_in(block)).flatten().or_else(sole_element).unwrap_or((whole, None))
+    (!is_block).then(|| host.namesake_in(block).or_else(sole_element)).flatten().unwrap_or((whole, None))
 }
 
 /// Compares sizes alone.

@@ -46,8 +46,8 @@ function enliven(entry) {
     find("img.difference").after(outline);
   }
   const setScale = (next) => {
-    const [first] = views;
-    const [x, y] = focus ?? [(first.scrollLeft + first.clientWidth / 2) / scale, (first.scrollTop + first.clientHeight / 2) / scale];
+    const [{ scrollLeft, scrollTop, clientWidth, clientHeight }] = views;
+    const [x, y] = focus ?? [(scrollLeft + clientWidth / 2) / scale, (scrollTop + clientHeight / 2) / scale];
     scale = next;
     entry.style.setProperty("--zoom", scale);
     zoom.nextElementSibling.value = `${+scale.toFixed(2)}×`;

@@ -24,7 +24,8 @@ impl Folder {
         {
             let _ = std::os::unix::fs::symlink(target, self.path(link));
         }
-        self.tool(&format!("rustc --edition 2024 -g -L dependency=deps --extern glam=libglam.rlib --extern bytemuck=libbytemuck.rlib {arguments}"));
+        let crates = "-L dependency=deps --extern glam=libglam.rlib --extern bytemuck=libbytemuck.rlib";
+        self.tool(&format!("rustc --edition 2024 -g {crates} {arguments}"));
     }
 
     #[track_caller]
@@ -45,15 +46,19 @@ fn each_mistake_in_c_is_named_with_its_mend() {
     for (name, mismatch) in [
         (
             "Unpadded",
-            "`sunDirection` is at offset 80 in the shader, but 68 on the host; add 12 bytes of padding before `sun_direction`",
+            "`sunDirection` is at offset 80 in the shader, but 68 on the host; \
+             add 12 bytes of padding before `sun_direction`",
         ),
         (
             "TightMatrix",
-            "`normal` is mat3 (48 bytes) in the shader, but float[9] (36 bytes) on the host: its columns are 16 bytes apart in the shader, and 12 on the host; add 4 bytes of padding after each column",
+            "`normal` is mat3 (48 bytes) in the shader, but float[9] (36 bytes) on the host: \
+             its columns are 16 bytes apart in the shader, and 12 on the host; \
+             add 4 bytes of padding after each column",
         ),
         (
             "TightLights",
-            "`lights` has a stride of 32 bytes in the shader, but 28 on the host; add 4 bytes of padding after each element",
+            "`lights` has a stride of 32 bytes in the shader, but 28 on the host; \
+             add 4 bytes of padding after each element",
         ),
         ("TightWeights", "`weights` has a stride of 16 bytes in the shader, but 4 on the host; add 12 bytes"),
         ("OneLight", "`lights` has 2 elements in the shader, but 1 on the host"),

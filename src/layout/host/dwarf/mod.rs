@@ -22,6 +22,8 @@ type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 /// An entry: the index of its unit, and its offset there.
 type Place = (usize, UnitOffset);
 
+const NO_SUCH_TYPE: &str =
+    "its DWARF has no such type. Compilers leave out the types that no code uses, and Rust all of them below debug = 2";
 const NO_DEBUG_INFORMATION: &str =
     "it has no DWARF; build it with -g, or in Rust with debug = true, and do not strip it";
 
@@ -108,7 +110,7 @@ impl<'a> Debug<'a> {
             }
         }
         match types.len() {
-            0 => Err("its DWARF has no such type. Compilers leave out the types that no code uses, and Rust all of them below debug = 2".into()),
+            0 => Err(NO_SUCH_TYPE.into()),
             1 => Ok(types.remove(0)),
             _ => {
                 let names: Vec<_> = types.iter().map(|ty| format!("{} ({} bytes)", ty.name, ty.size)).collect();
