@@ -139,8 +139,8 @@ pub unsafe fn fill_chain(next: *mut c_void, subgroup_size: u32) {
             conformance_version: NOT_ZERO,
         }
         PhysicalDeviceFloatControlsProperties {
-            denorm_behavior_independence: vk::ShaderFloatControlsIndependence::NONE,
-            rounding_mode_independence: vk::ShaderFloatControlsIndependence::NONE,
+            denorm_behavior_independence: vk::ShaderFloatControlsIndependence::ALL,
+            rounding_mode_independence: vk::ShaderFloatControlsIndependence::ALL,
             shader_signed_zero_inf_nan_preserve_float16: vk::TRUE,
             shader_signed_zero_inf_nan_preserve_float32: vk::TRUE,
             shader_signed_zero_inf_nan_preserve_float64: vk::TRUE,
