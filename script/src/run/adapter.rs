@@ -43,7 +43,11 @@ impl Adapter {
         let mut instance_extensions = names(&available.or_cannot("list its extensions")?);
         instance_extensions.retain(|name| requirements.contains(&Requirement::Extension(name.clone())));
         instance_extensions.extend(settings.is_some().then(|| DEBUG_UTILS.into()));
-        let application = vk::ApplicationInfo::default().application_name(c"softlane").api_version(NEWEST_VERSION);
+        // SAFETY: the call has no preconditions.
+        let offered = unsafe { entry.try_enumerate_instance_version() }.or_cannot("tell its version")?;
+        // SwiftShader refuses a version that is newer than its own.
+        let version = offered.unwrap_or(vk::API_VERSION_1_0).min(NEWEST_VERSION);
+        let application = vk::ApplicationInfo::default().application_name(c"softlane").api_version(version);
         let instance = with_c_strings(&instance_extensions, |names| {
             let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(names);
             let p_next = settings.as_deref().map_or(std::ptr::null(), |settings| std::ptr::from_ref(settings).cast());
