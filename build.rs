@@ -1,4 +1,4 @@
-//! Links the command so that it starts quickly, which is most of the time that `softlane layout` takes.
+//! Links glslang's C++ runtime into the command. It starts sooner, and a driver under `--driver` is free to load a newer one.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,11 +10,6 @@ fn main() {
     if !target.ends_with("-linux-gnu") || env::var("HOST") != Ok(target) {
         return;
     }
-    // At a fixed address, the tables of the compilers need no relocation, which would copy each of their pages.
-    println!("cargo::rustc-link-arg-bins=-no-pie");
-
-    // glslang's C++ runtime goes inside, where the compiler has it as an archive. So a driver under `--driver` is also
-    // free to load a newer one.
     let asked = Command::new("c++").arg("-print-file-name=libstdc++.a").output();
     let archive = asked.map(|answer| PathBuf::from(String::from_utf8_lossy(&answer.stdout).trim())).unwrap_or_default();
     if archive.is_absolute() {
