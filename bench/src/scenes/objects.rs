@@ -37,14 +37,26 @@ fn build(
         (Mesh::torus(64, 24, |_| 0.35), Vec::from_iter((0..50).map(|_| Object::in_view(&mut setup.rng, 0.12))));
 
     let gpu = setup.start_with(features)?;
-    let screen = gpu.screen(setup.size);
-    let color = Attachment::color(screen, [0.1, 0.12, 0.16, 1.0]).then_shown();
-    let pass = gpu.pass(&[color, Attachment::depth(gpu.depth_buffer(setup.size))]);
-    let (mesh, globals) = (mesh.upload(&gpu), gpu.uniform::<Globals>());
-    let sets = [gpu.set(Stages::ALL_GRAPHICS, &[Binding::uniform(globals.buffer)])];
-    let pipeline = gpu.graphics(&pass, Graphics { shaders, sets: &sets, push_size: size_of::<Object>(), ..state });
+    Ok(draw_each(gpu, setup.size, &mesh, objects, Stages::ALL_GRAPHICS, Graphics { shaders, ..state }))
+}
 
-    Ok(Workload::image(gpu, screen, move |cmd, frame| {
+/// Draws the mesh once for each object. The `stages` see the globals.
+pub fn draw_each(
+    gpu: Gpu,
+    size: UVec2,
+    mesh: &Mesh,
+    objects: Vec<Object>,
+    stages: Stages,
+    state: Graphics,
+) -> Workload {
+    let screen = gpu.screen(size);
+    let color = Attachment::color(screen, [0.1, 0.12, 0.16, 1.0]).then_shown();
+    let pass = gpu.pass(&[color, Attachment::depth(gpu.depth_buffer(size))]);
+    let (mesh, globals) = (mesh.upload(&gpu), gpu.uniform::<Globals>());
+    let sets = [gpu.set(stages, &[Binding::uniform(globals.buffer)])];
+    let pipeline = gpu.graphics(&pass, Graphics { sets: &sets, push_size: size_of::<Object>(), ..state });
+
+    Workload::image(gpu, screen, move |cmd, frame| {
         globals.write(&[Globals::orbit(Vec3::Z * 10.0, pass.size, frame)]);
         cmd.pass(&pass, || {
             cmd.bind(pipeline, &sets);
@@ -53,5 +65,5 @@ fn build(
                 mesh.draw(cmd, 1);
             }
         });
-    }))
+    })
 }
